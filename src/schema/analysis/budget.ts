@@ -1,0 +1,38 @@
+export class LimitReached extends Error {
+  override name = 'LimitReached';
+
+  constructor(readonly limit: number) {
+    super(`The limit of ${limit} steps was reached.`);
+  }
+}
+
+/** Bounds a search by counting its steps, so that it gives the same answer on every machine. */
+export class Budget {
+  #spent = 0;
+
+  /** Whatever is spent here is also spent from `parent`. */
+  constructor(
+    private readonly limit: number,
+    private readonly parent?: Budget,
+  ) {}
+
+  get left(): number {
+    return Math.max(this.limit - this.#spent, 0);
+  }
+
+  spend(steps: number): void {
+    this.#spent += steps;
+    this.parent?.spend(steps);
+    if (this.#spent > this.limit) throw new LimitReached(this.limit);
+  }
+}
+
+/** The result of `search`, or nothing if it runs out of budget. */
+export function unlessLimited<T>(search: () => T): T | undefined {
+  try {
+    return search();
+  } catch (error) {
+    if (error instanceof LimitReached) return undefined;
+    throw error;
+  }
+}

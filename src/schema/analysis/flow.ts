@@ -1,0 +1,79 @@
+import type { Transition } from '../graph.js';
+import { Multimap, type Neighbours } from './digraph.js';
+import { placeSlot, type Slot, taskSlot } from './marking.js';
+
+/** The paths that tokens take through a net, as a graph of place and task slots. */
+export class Flow {
+  readonly next: Neighbours<Slot>;
+  readonly previous: Neighbours<Slot>;
+  readonly #tasks = new Map<Slot, Transition>();
+
+  constructor(transitions: readonly Transition[]) {
+    const [next, previous] = [new Multimap<Slot, Slot>(), new Multimap<Slot, Slot>()];
+    const connect = (from: Slot, to: Slot): void => {
+      next.add(from, to);
+      previous.add(to, from);
+    };
+    for (const transition of transitions) {
+      const slot = taskSlot(transition.id);
+      this.#tasks.set(slot, transition);
+      for (const input of inputSlots(transition)) connect(input, slot);
+      for (const output of outputSlots(transition)) connect(slot, output);
+    }
+    [this.next, this.previous] = [next.get, previous.get];
+  }
+
+  /** Nothing if the slot is a place. */
+  taskAt(slot: Slot): Transition | undefined {
+    return this.#tasks.get(slot);
+  }
+
+  /** The N-of-M joins that may swallow a token that arrives in a place. */
+  swallowers(place: Slot): Transition[] {
+    return this.next(place)
+      .flatMap((slot) => this.taskAt(slot) ?? [])
+      .filter(({ join }) => typeof join === 'number');
+  }
+}
+
+export function inputSlots({ inputs }: Transition): Slot[] {
+  return inputs.map(placeSlot);
+}
+
+export function outputSlots({ outputs }: Transition): Slot[] {
+  return [...new Set(outputs.map(({ place }) => placeSlot(place)))];
+}
+
+export function milestoneSlots({ milestone }: Transition): Slot[] {
+  return milestone === undefined ? [] : [placeSlot(milestone)];
+}
+
+/** The places and tasks that its completion empties. */
+export function cancelledSlots({ clears, withdraws }: Transition): Slot[] {
+  return [...clears.map(placeSlot), ...withdraws.map(taskSlot)];
+}
+
+/** The largest sets of places that its split can mark at once. */
+export function widestOutcomes(transition: Transition): Slot[][] {
+  const { split, outputs } = transition;
+  if (split === 'and' || outputs.length === 0) return [outputSlots(transition)];
+  if (split === 'xor') return outputSlots(transition).map((slot) => [slot]);
+  const entries = [guardedSlots(transition, true), guardedSlots(transition, false)];
+  return entries.filter((slots) => slots.length > 0);
+}
+
+export function guardedSlots({ outputs }: Transition, isGuarded: boolean): Slot[] {
+  return outputs
+    .filter(({ guarded }) => guarded === isGuarded)
+    .map(({ place }) => placeSlot(place));
+}
+
+/** Whether its split can start parallel branches. */
+export function forks(transition: Transition): boolean {
+  return widestOutcomes(transition).some((slots) => slots.length > 1);
+}
+
+/** Whether its join can make one token wait for another. */
+export function synchronizes({ join, inputs }: Transition): boolean {
+  return join !== 'xor' && inputs.length > 1;
+}
