@@ -12,12 +12,17 @@ export class Budget {
 
   /** Whatever is spent here is also spent from `parent`. */
   constructor(
-    private readonly limit: number,
+    private limit: number,
     private readonly parent?: Budget,
   ) {}
 
   get left(): number {
     return Math.max(this.limit - this.#spent, 0);
+  }
+
+  /** Leaves no more than this many steps. */
+  cap(steps: number): void {
+    this.limit = Math.min(this.limit, this.#spent + steps);
   }
 
   spend(steps: number): void {

@@ -1,0 +1,148 @@
+import type { Transition } from '../graph.js';
+import type { Budget } from './budget.js';
+import { components } from './digraph.js';
+import type { Move } from './game.js';
+import { keyOf, type Marking, taskSlot } from './marking.js';
+import { shortestFirst, type Trail } from './search.js';
+import type { Step } from './steps.js';
+import type { Structure } from './structure.js';
+import type { StubbornSets } from './stubborn.js';
+
+export interface State {
+  marking: Marking;
+  edges: { move: Move; to: State }[];
+}
+
+/**
+ * The runs of a net, with independent steps taken in just one order. It keeps every deadlock, every
+ * task that can start, whether the net can always finish, and any cycle of `urgent` tasks alone.
+ */
+export class StateSpace {
+  readonly #states = new Map<string, State>();
+  readonly #unexplored: State[] = [];
+  readonly #ranks: Map<number, number>;
+  readonly #shortest = new Map<State, { trail: Trail; rank: number }>();
+  readonly start: State;
+  /** The states in which nothing can happen, also if the exploration is cut short. */
+  readonly halts: State[] = [];
+
+  constructor(
+    private readonly sets: StubbornSets,
+    { order }: Structure,
+    start: Marking,
+    urgent: (task: Transition) => boolean = () => false,
+  ) {
+    // Keeping to one branch until it must wait stops the choices of several from multiplying.
+    const ranks = new Map(order.map((slot, rank) => [slot, rank]));
+    const rankOf = (task: Transition): number =>
+      (ranks.get(taskSlot(task.id)) ?? 0) - (urgent(task) ? order.length : 0);
+    this.#ranks = new Map(sets.game.steps.map(({ task }) => [task.id, rankOf(task)]));
+    this.start = this.stateAt(start);
+  }
+
+  get states(): State[] {
+    return [...this.#states.values()];
+  }
+
+  explore(budget: Budget): void {
+    do {
+      for (let state = this.#unexplored.pop(); state; state = this.#unexplored.pop()) {
+        this.#follow(state, this.#chooseSteps(state.marking, budget), budget);
+        if (state.edges.length === 0) this.halts.push(state);
+      }
+    } while (this.#attendToIgnored(budget));
+  }
+
+  /** The sets of states that a run can enter, go round in, and never leave. */
+  traps(isExit: (move: Move) => boolean = () => true): State[][] {
+    const next = ({ edges }: State): State[] =>
+      edges.filter(({ move }) => isExit(move)).map(({ to }) => to);
+    return components([this.start], next).filter((members) => {
+      const [inside, targets] = [new Set(members), members.flatMap(next)];
+      return targets.length > 0 && targets.every((target) => inside.has(target));
+    });
+  }
+
+  /** To be asked only once the exploration is over. */
+  shortestTrailTo(targets: readonly State[]): Trail {
+    if (this.#shortest.size === 0) {
+      const record = (trail: Trail): boolean => {
+        this.#shortest.set(this.stateAt(trail.marking), { trail, rank: this.#shortest.size });
+        return false;
+      };
+      shortestFirst({ marking: this.start.marking }, record, ({ marking }) =>
+        this.stateAt(marking).edges.map(({ move }) => move),
+      );
+    }
+    const ways = targets.flatMap((state) => this.#shortest.get(state) ?? []);
+    return ways.reduce((best, way) => (way.rank < best.rank ? way : best)).trail;
+  }
+
+  /**
+   * The stubborn set that moves the fewest tokens. Ending the net would disable everything, so it
+   * is never a reason to follow other steps, nor a stand-in for them: it is just added.
+   */
+  #chooseSteps(marking: Marking, budget: Budget): Step[] {
+    const candidates = this.#inOrder(marking, budget);
+    let best: { steps: Step[]; width: number; isUrgent: boolean } | undefined;
+    for (const step of candidates) {
+      const isUrgent = this.#rank(step) < 0;
+      if (best && (best.width === 1 || best.isUrgent !== isUrgent)) break;
+      if (step.ends || this.sets.game.obstacle(step, marking, budget)) continue;
+      const steps = this.sets.around(step, marking, budget).map((lead) => lead.step);
+      const width = new Set(steps.map(({ takes }) => takes[0])).size;
+      if (!best || width < best.width) best = { steps, width, isUrgent };
+    }
+    return [...(best?.steps ?? []), ...candidates.filter(({ ends }) => ends)];
+  }
+
+  /** An endless loop in one branch must not keep the others from their turn. */
+  #attendToIgnored(budget: Budget): boolean {
+    budget.spend(20 * this.#states.size);
+    let found = false;
+    for (const trap of this.traps(({ step }) => !step.ends)) {
+      const taken = new Set(trap.flatMap(({ edges }) => edges.map(({ move }) => move.step)));
+      // An ignored step is enabled all through the trap, so any one state shows it.
+      const state = trap[0] as State;
+      const ignored = this.#inOrder(state.marking, budget).find(
+        (step) => !taken.has(step) && !this.sets.game.obstacle(step, state.marking, budget),
+      );
+      if (!ignored) continue;
+      const steps = this.sets.around(ignored, state.marking, budget).map(({ step }) => step);
+      this.#follow(state, steps, budget);
+      found = true;
+    }
+    return found;
+  }
+
+  #follow(state: State, steps: Step[], budget: Budget): void {
+    const fresh = new Set(steps);
+    for (const { move } of state.edges) fresh.delete(move.step);
+    for (const step of fresh) {
+      for (const move of this.sets.game.moves(step, state.marking, budget)) {
+        const to = this.stateAt(move.marking);
+        state.edges.push({ move: { ...move, marking: to.marking }, to });
+      }
+    }
+  }
+
+  #inOrder(marking: Marking, budget: Budget): Step[] {
+    budget.spend(2 * marking.length);
+    return this.sets.candidates(marking).sort((a, b) => this.#rank(a) - this.#rank(b));
+  }
+
+  #rank({ task }: Step): number {
+    return this.#ranks.get(task.id) as number;
+  }
+
+  stateAt(marking: Marking): State {
+    const key = keyOf(marking);
+    let state = this.#states.get(key);
+    if (!state) {
+      state = { marking, edges: [] };
+      this.#states.set(key, state);
+      this.#unexplored.push(state);
+    }
+    return state;
+  }
+}
