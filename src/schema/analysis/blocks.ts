@@ -5,6 +5,7 @@ import {
   type Flow,
   forks,
   inputSlots,
+  isPartial,
   milestoneSlots,
   outputSlots,
   synchronizes,
@@ -47,12 +48,11 @@ export function findBlocks(
   };
 
   for (const { split, join } of innermostFirst(graph, flow)) {
-    const isPartial = typeof join.join === 'number';
-    if (refused.has(join.id) || (isPartial && cancelled.has(taskSlot(split.id)))) continue;
+    if (refused.has(join.id) || (isPartial(join) && cancelled.has(taskSlot(split.id)))) continue;
     const interior = sealedInterior(flow, split, join, passesOneToken);
     if (!interior || !branchesFit(flow, { split, join, interior })) continue;
     blocks.set(join.id, { split, join, interior });
-    if (isPartial) continue;
+    if (isPartial(join)) continue;
     innerSplits.add(split);
     innerJoins.add(join);
   }

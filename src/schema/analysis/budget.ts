@@ -1,3 +1,6 @@
+/** Once a problem is certain, the search for further ones gets only this many steps. */
+const AFTERMATH_LIMIT = 2_000_000;
+
 export class LimitReached extends Error {
   override name = 'LimitReached';
 
@@ -20,9 +23,9 @@ export class Budget {
     return Math.max(this.limit - this.#spent, 0);
   }
 
-  /** Leaves no more than this many steps. */
-  cap(steps: number): void {
-    this.limit = Math.min(this.limit, this.#spent + steps);
+  /** To be called when the verdict is settled, so that the rest is not worth a long wait. */
+  windDown(): void {
+    this.limit = Math.min(this.limit, this.#spent + AFTERMATH_LIMIT);
   }
 
   spend(steps: number): void {

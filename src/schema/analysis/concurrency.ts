@@ -2,7 +2,14 @@ import type { Graph, Transition } from '../graph.js';
 import { BitSet } from './bit-set.js';
 import type { Block } from './blocks.js';
 import { sureFeeders } from './feeders.js';
-import { cancelledSlots, type Flow, inputSlots, outputSlots, widestOutcomes } from './flow.js';
+import {
+  cancelledSlots,
+  type Flow,
+  inputSlots,
+  isPartial,
+  outputSlots,
+  widestOutcomes,
+} from './flow.js';
 import { type Slot, taskSlot } from './marking.js';
 
 /**
@@ -67,7 +74,7 @@ export class Concurrency {
     const rows = inputSlots(task).map((input) => this.#row(input));
     const block = this.blocks.get(task.id);
     const beside = new BitSet(this.#size);
-    if (block && typeof task.join === 'number') {
+    if (block && isPartial(task)) {
       // It fires once for each run of its split, and leaves stragglers behind.
       for (const slot of block.interior) beside.add(slot);
       beside.addAll(this.#row(taskSlot(block.split.id)));
@@ -75,7 +82,7 @@ export class Concurrency {
     }
 
     for (const row of rows) beside.addAll(row);
-    if (task.join === 'and') {
+    if (task.join === 'and' || task.join === task.inputs.length) {
       for (const row of rows) beside.keepOnly(row);
     } else if (task.join === 'or' && block) {
       for (const slot of block.interior) beside.delete(slot);

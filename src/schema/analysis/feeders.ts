@@ -1,6 +1,6 @@
 import type { Transition } from '../graph.js';
 import { reachable } from './digraph.js';
-import { type Flow, inputSlots, synchronizes } from './flow.js';
+import { type Flow, inputSlots, isPartial, synchronizes } from './flow.js';
 import type { Slot } from './marking.js';
 
 /**
@@ -20,7 +20,7 @@ export function sureFeeders(
   const startsFreely = (task: Transition): boolean =>
     task !== join &&
     task.milestone === undefined &&
-    typeof task.join !== 'number' &&
+    !isPartial(task) &&
     (task.join === 'or' || !synchronizes(task) || isAssured(task));
 
   const stepBack = (slot: Slot): Slot[] => {

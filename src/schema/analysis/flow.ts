@@ -32,7 +32,7 @@ export class Flow {
   swallowers(place: Slot): Transition[] {
     return this.next(place)
       .flatMap((slot) => this.taskAt(slot) ?? [])
-      .filter(({ join }) => typeof join === 'number');
+      .filter(isPartial);
   }
 }
 
@@ -71,6 +71,11 @@ export function guardedSlots({ outputs }: Transition, isGuarded: boolean): Slot[
 /** Whether its split can start parallel branches. */
 export function forks(transition: Transition): boolean {
   return widestOutcomes(transition).some((slots) => slots.length > 1);
+}
+
+/** Whether it is an N-of-M join that leaves flows over. One that needs them all is an AND-join. */
+export function isPartial({ join, inputs }: Transition): boolean {
+  return typeof join === 'number' && join < inputs.length;
 }
 
 /** Whether its join can make one token wait for another. */

@@ -102,7 +102,7 @@ export class Game {
     const listed = step.outcomes.toSorted((a, b) => misses(a) - misses(b));
     for (const outcomes of step.anyOf.length > 0 ? [listed, unlistedOutcomes(step)] : [listed]) {
       for (const outcome of outcomes) {
-        budget.spend(MOVE_COST + from.length + step.anyOf.length);
+        budget.spend(MOVE_COST + from.length + 3 * step.anyOf.length);
         yield { step, outcome, marking: this.play(step, outcome, from) };
       }
     }

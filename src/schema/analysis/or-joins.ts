@@ -1,6 +1,6 @@
 import type { Graph, Transition } from '../graph.js';
 import { reachable } from './digraph.js';
-import { inputSlots, milestoneSlots } from './flow.js';
+import { inputSlots, isPartial, milestoneSlots } from './flow.js';
 import { idOf, isTask, markingOf, placeSlot, type Slot, taskSlot } from './marking.js';
 import { analyzeStructure, type Structure } from './structure.js';
 
@@ -65,7 +65,7 @@ function whileWaiting(
     if (typeof task.join !== 'number')
       return present >= (task.join === 'and' ? task.inputs.length : 1);
     // Stragglers alone do not fire the join of a block again.
-    const split = blocks.get(task.id)?.split;
+    const split = isPartial(task) ? blocks.get(task.id)?.split : undefined;
     return present >= task.join && (!split || marked.has(taskSlot(split.id)));
   };
 

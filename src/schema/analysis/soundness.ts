@@ -11,9 +11,7 @@ import { checkUnwritten } from './checks/unwritten.js';
 import { NetAnalysis } from './net-analysis.js';
 
 /** The most search steps for one schema. */
-export const CHECK_LIMIT = 24_000_000;
-/** Once a schema is known to be unsound, the search for its other problems gets only this many. */
-const AFTERMATH_LIMIT = 2_000_000;
+const CHECK_LIMIT = 40_000_000;
 
 interface Check {
   /** Completes "The search for ...". */
@@ -36,7 +34,7 @@ export function checkSoundness(
     try {
       for (const problem of check.run(budget)) {
         problems.push(problem);
-        total.cap(AFTERMATH_LIMIT);
+        total.windDown();
       }
     } catch (error) {
       if (!(error instanceof LimitReached)) throw error;

@@ -13,29 +13,36 @@ export interface State {
   edges: { move: Move; to: State }[];
 }
 
+export interface WalkOptions {
+  /** The ids of tasks that move before any other. */
+  urgent?: ReadonlySet<number>;
+  onDeadlock?(): void;
+}
+
 /**
  * The runs of a net, with independent steps taken in just one order. It keeps every deadlock, every
  * task that can start, whether the net can always finish, and any cycle of `urgent` tasks alone.
  */
 export class StateSpace {
   readonly #states = new Map<string, State>();
-  readonly #unexplored: State[] = [];
+  readonly #unexplored: { state: State; moves: Iterator<Move> }[] = [];
   readonly #ranks: Map<number, number>;
   readonly #shortest = new Map<State, { trail: Trail; rank: number }>();
   readonly start: State;
-  /** The states in which nothing can happen, also if the exploration is cut short. */
-  readonly halts: State[] = [];
+  /** The states in which tokens remain and none can move; some, if the walk was cut short. */
+  readonly deadlocks: State[] = [];
+  canComplete = false;
 
   constructor(
     private readonly sets: StubbornSets,
     { order }: Structure,
     start: Marking,
-    urgent: (task: Transition) => boolean = () => false,
+    private readonly options: WalkOptions = {},
   ) {
     // Keeping to one branch until it must wait stops the choices of several from multiplying.
     const ranks = new Map(order.map((slot, rank) => [slot, rank]));
     const rankOf = (task: Transition): number =>
-      (ranks.get(taskSlot(task.id)) ?? 0) - (urgent(task) ? order.length : 0);
+      (ranks.get(taskSlot(task.id)) ?? 0) - (options.urgent?.has(task.id) ? order.length : 0);
     this.#ranks = new Map(sets.game.steps.map(({ task }) => [task.id, rankOf(task)]));
     this.start = this.stateAt(start);
   }
@@ -44,11 +51,30 @@ export class StateSpace {
     return [...this.#states.values()];
   }
 
+  stateAt(marking: Marking): State {
+    const key = keyOf(marking);
+    let state = this.#states.get(key);
+    if (!state) {
+      state = { marking, edges: [] };
+      this.#states.set(key, state);
+    }
+    return state;
+  }
+
+  /** Goes depth first and move by move, to reach some ends even where it cannot reach them all. */
   explore(budget: Budget): void {
+    this.#enter(this.start, budget);
     do {
-      for (let state = this.#unexplored.pop(); state; state = this.#unexplored.pop()) {
-        this.#follow(state, this.#chooseSteps(state.marking, budget), budget);
-        if (state.edges.length === 0) this.halts.push(state);
+      for (let top = this.#unexplored.at(-1); top; top = this.#unexplored.at(-1)) {
+        const next = top.moves.next();
+        if (next.done) {
+          this.#unexplored.pop();
+          continue;
+        }
+        const known = this.#states.size;
+        const to = this.stateAt(next.value.marking);
+        top.state.edges.push({ move: { ...next.value, marking: to.marking }, to });
+        if (this.#states.size > known) this.#enter(to, budget);
       }
     } while (this.#attendToIgnored(budget));
   }
@@ -115,15 +141,24 @@ export class StateSpace {
     return found;
   }
 
+  #enter(state: State, budget: Budget): void {
+    const steps = this.#chooseSteps(state.marking, budget);
+    if (steps.length > 0) this.#follow(state, steps, budget);
+    else if (!state.marking.some((slot) => this.sets.game.isPending(slot))) this.canComplete = true;
+    else {
+      this.deadlocks.push(state);
+      this.options.onDeadlock?.();
+    }
+  }
+
   #follow(state: State, steps: Step[], budget: Budget): void {
+    const { game } = this.sets;
     const fresh = new Set(steps);
     for (const { move } of state.edges) fresh.delete(move.step);
-    for (const step of fresh) {
-      for (const move of this.sets.game.moves(step, state.marking, budget)) {
-        const to = this.stateAt(move.marking);
-        state.edges.push({ move: { ...move, marking: to.marking }, to });
-      }
+    function* moves(): Generator<Move> {
+      for (const step of fresh) yield* game.moves(step, state.marking, budget);
     }
+    this.#unexplored.push({ state, moves: moves() });
   }
 
   #inOrder(marking: Marking, budget: Budget): Step[] {
@@ -133,16 +168,5 @@ export class StateSpace {
 
   #rank({ task }: Step): number {
     return this.#ranks.get(task.id) as number;
-  }
-
-  stateAt(marking: Marking): State {
-    const key = keyOf(marking);
-    let state = this.#states.get(key);
-    if (!state) {
-      state = { marking, edges: [] };
-      this.#states.set(key, state);
-      this.#unexplored.push(state);
-    }
-    return state;
   }
 }

@@ -3,6 +3,7 @@ import {
   cancelledSlots,
   guardedSlots,
   inputSlots,
+  isPartial,
   milestoneSlots,
   widestOutcomes,
 } from './flow.js';
@@ -37,8 +38,8 @@ export function stepsOf(task: Transition, choices: Choices): Step[] {
 }
 
 /** The debts that a task's start can leave, in the order of its inputs. */
-export function debtSlots({ id, join, inputs }: Transition): Slot[] {
-  return typeof join === 'number' ? inputs.map((place) => debtSlot(id, place)) : [];
+export function debtSlots(task: Transition): Slot[] {
+  return isPartial(task) ? task.inputs.map((place) => debtSlot(task.id, place)) : [];
 }
 
 /** The outcomes of a step that its `outcomes` do not list. */

@@ -18,7 +18,10 @@ export function* checkProgress(
   budget: Budget,
 ): Generator<Problem> {
   const instant = instantTasks(schema, net);
-  const space = new StateSpace(net.sets, net.structure, net.start, ({ id }) => instant.has(id));
+  const space = new StateSpace(net.sets, net.structure, net.start, {
+    urgent: instant,
+    onDeadlock: () => budget.windDown(),
+  });
   const stuck = new Set<number>();
   try {
     space.explore(budget);
@@ -34,18 +37,22 @@ export function* checkProgress(
 /** Reports each task that is left waiting once, and adds it to `stuck`. */
 function* deadlocks(net: NetAnalysis, space: StateSpace, stuck: Set<number>): Generator<Problem> {
   const { flow } = net.structure;
-  const haltsByTask = new Multimap<Transition, State>();
-  for (const state of space.halts) {
-    const waiting = state.marking
-      .filter((slot) => net.sets.game.isPending(slot))
-      .flatMap(flow.next);
+  const statesByTask = new Multimap<Transition, State>();
+  const ranks = new Map(net.tasks.map(({ id }, rank) => [taskSlot(id), rank]));
+  for (const state of space.deadlocks) {
     // Of the tasks that wait, the earliest is the likeliest cause.
-    const first = waiting.length > 0 && net.tasks.find(({ id }) => waiting.includes(taskSlot(id)));
-    if (first) haltsByTask.add(first, state);
+    const waiting = state.marking.flatMap(flow.next).flatMap((slot) => ranks.get(slot) ?? []);
+    statesByTask.add(
+      at(
+        net.tasks,
+        waiting.reduce((a, b) => Math.min(a, b)),
+      ),
+      state,
+    );
   }
-  for (const [task, halts] of haltsByTask.entries()) {
+  for (const [task, states] of statesByTask.entries()) {
     stuck.add(task.id);
-    const trail = space.shortestTrailTo(halts);
+    const trail = space.shortestTrailTo(states);
     yield { ...explainWait(net, task, trail.marking), run: net.runOf(trail) };
   }
 }

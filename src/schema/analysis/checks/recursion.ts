@@ -50,5 +50,5 @@ function finishesWithout(net: NetAnalysis, tasks: TaskNode[], budget: Budget): b
   const game = netGame(net.structure, new Set(tasks.map(({ id }) => id)));
   const space = new StateSpace(new StubbornSets(game), net.structure, net.start);
   space.explore(budget);
-  return space.halts.some(({ marking }) => !marking.some((slot) => game.isPending(slot)));
+  return space.canComplete;
 }
