@@ -9,9 +9,13 @@ export class ValueError extends Error {
 
 /** Writes a value as JSON, refusing whatever JSON would silently change. */
 export function toJson(value: unknown, name: string): string {
+  checkJson(value, name);
+  return JSON.stringify(value);
+}
+
+export function checkJson(value: unknown, name: string): void {
   const flaw = flawIn(value, 0);
   if (flaw) throw new ValueError(`"${name}" ${flaw}`);
-  return JSON.stringify(value);
 }
 
 function flawIn(value: unknown, depth: number): string | undefined {

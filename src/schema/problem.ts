@@ -41,3 +41,9 @@ export function suggest(mistyped: string, known: readonly string[], otherwise: s
 export function quoted(names: readonly unknown[]): string {
   return names.map((name) => JSON.stringify(name)).join(', ');
 }
+
+export function describeProblem(file: string, problem: Problem & Position): string {
+  const { line, column, message, fix, run } = problem;
+  const example = run?.length ? [`  Example run: ${run.join(', ')}`] : [];
+  return [`${file}:${line}:${column}: ${message}`, ...example, `  Fix: ${fix}`].join('\n');
+}

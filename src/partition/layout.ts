@@ -1,0 +1,113 @@
+import { collectionDepths } from '../schema/dataflow.js';
+import { at, buildGraph, type Graph, type TaskNode } from '../schema/graph.js';
+import { MAX_SUBNET_DEPTH } from '../schema/limits.js';
+import type { Net, Schema, Task } from '../schema/model.js';
+
+/** A net of a schema, with numbers for its tasks and places that no other net uses. */
+export interface NetLayout {
+  id: number;
+  graph: Graph;
+  sites: Site[];
+  /** The tasks that run this net. */
+  callers: Site[];
+  /** Added to a place's position in the graph. */
+  placeOffset: number;
+  /** Whether this net only wraps the work of an `each` that has no subnet. */
+  implicit: boolean;
+  /** How many lists deep a collected field stands here. */
+  depthOf(field: string): number;
+}
+
+/** A task in its net. */
+export interface Site {
+  /** Never 0, which stands for the start of a net. */
+  id: number;
+  task: Task;
+  node: TaskNode;
+  net: NetLayout;
+  subnet?: NetLayout;
+}
+
+export interface Layout {
+  schema: Schema;
+  initiator: string;
+  root: NetLayout;
+  nets: NetLayout[];
+  sites: Site[];
+}
+
+export function layOut(original: Schema): Layout {
+  const schema = withImplicitNets(original);
+  const depths = collectionDepths(schema, MAX_SUBNET_DEPTH);
+  const sites: Site[] = [];
+  let placeOffset = 0;
+
+  const nets = schema.nets.map((net, id) => {
+    const graph = buildGraph(net);
+    const layout: NetLayout = {
+      id,
+      graph,
+      sites: [],
+      callers: [],
+      placeOffset,
+      implicit: id >= original.nets.length,
+      depthOf: (field) => Math.max(0, ...(depths.get(net)?.get(field) ?? [])),
+    };
+    for (const node of graph.tasks) {
+      const site = { id: sites.length + 1, task: node.task, node, net: layout };
+      sites.push(site);
+      layout.sites.push(site);
+    }
+    placeOffset += graph.places.length;
+    return layout;
+  });
+
+  const netsByName = new Map(nets.map((net) => [net.graph.net.name, net]));
+  for (const site of sites.filter(({ task }) => task.net !== undefined)) {
+    site.subnet = netsByName.get(site.task.net);
+    site.subnet?.callers.push(site);
+  }
+  return { schema, initiator: at(schema.roles, 0), root: at(nets, 0), nets, sites };
+}
+
+/** The sites at these positions in a net's graph. */
+export function sitesAt(net: NetLayout, positions: readonly number[]): Site[] {
+  return positions.map((position) => at(net.sites, position));
+}
+
+export function producersOf(net: NetLayout, place: number): Site[] {
+  return sitesAt(net, at(net.graph.places, place).producers);
+}
+
+/** The tasks that take a place's tokens or look at them. With none, a branch ends there. */
+export function usersOf(net: NetLayout, place: number): Site[] {
+  const { consumers, watchers } = at(net.graph.places, place);
+  return sitesAt(net, [...consumers, ...watchers]);
+}
+
+/** Gives each plain multiple-instance task a subnet of one task, so that agents know one form. */
+function withImplicitNets(schema: Schema): Schema {
+  const implicit: Net[] = [];
+  const wrap = (task: Task): Task => {
+    if (!task.each || task.net !== undefined) return task;
+    const { name, role, writes } = task;
+    const reads = [...new Set([...task.reads, task.each.as])];
+    const instance: Task = {
+      name,
+      role,
+      reads,
+      writes,
+      set: [],
+      next: [],
+      split: 'and',
+      work: true,
+    };
+    // An author cannot write this name.
+    const net = `/${implicit.length}`;
+    implicit.push({ name: net, start: name, tasks: [instance], places: [] });
+    return { ...task, net, work: false };
+  };
+  const rewrite = (net: Net): Net => ({ ...net, tasks: net.tasks.map(wrap) });
+  const [root, ...subnets] = schema.nets;
+  return { ...schema, nets: [rewrite(root), ...subnets.map(rewrite), ...implicit] };
+}

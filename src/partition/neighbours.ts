@@ -1,0 +1,29 @@
+import type { Partition } from '#proto';
+
+/** The roles that a partition names: its own, and all with which it can exchange frames. */
+export function rolesNamedIn(partition: Partition): Set<string> {
+  const { role, initiator, fields, tasks, transitions, places, nets, enactment } = partition;
+  const publications = [
+    ...(enactment?.input ?? []),
+    ...tasks.flatMap(({ writes, sets, call }) => [
+      ...writes,
+      ...sets.map(({ target }) => target),
+      ...(call?.each ? [call.each.item] : []),
+    ]),
+  ];
+  const flows = [
+    ...transitions.flatMap(({ outputs }) => outputs),
+    ...nets.flatMap(({ start }) => start ?? []),
+  ];
+  return new Set([
+    role,
+    initiator,
+    ...fields.flatMap(({ writers }) => writers),
+    ...publications.flatMap(({ readers }) => readers),
+    ...tasks.map(({ manager }) => manager),
+    ...transitions.map((transition) => transition.role),
+    ...flows.flatMap(({ holder }) => holder ?? []),
+    ...places.flatMap(({ sources }) => sources.map(({ sender }) => sender)),
+    ...nets.flatMap(({ managers, stoppers, roles }) => [...managers, ...stoppers, ...roles]),
+  ]);
+}
