@@ -1,0 +1,107 @@
+/**
+ * Stops a whole scope without a region. The canceller tells every participant; each stops at once
+ * and confirms to the scope's manager, who picks the first of rival endings. That ending takes
+ * effect when all have confirmed.
+ */
+import { Event, type Halt, type Presence, Status, type Stop, type Stopped, Work } from '#proto';
+import { merge } from '../case/past.js';
+import { callerOf, isBrood, netOf, ROOT, type Scope } from '../case/scope.js';
+import { UNCONFIRMED } from '../case/state.js';
+import type { Step } from '../step.js';
+import { announceEnd } from './enacter.js';
+import { resolveIncident } from './incidents.js';
+import { reconsider } from './manager.js';
+import { hasStarted, withdraw } from './region.js';
+import { endRun } from './runs.js';
+import { noteBroodStopped } from './subnets.js';
+import { discard } from './work.js';
+
+export function stopScope(step: Step, stop: Stop): void {
+  for (const org of step.plan.orgsIn(netOf(stop.scope))) {
+    if (org !== step.org) step.sendToOrg(org, 'stop', stop);
+  }
+  receiveStop(step, stop);
+}
+
+export function receiveStop(step: Step, stop: Stop): void {
+  const { scope, by } = stop;
+  const isFirst = !step.state.isHalted(scope);
+  if (step.isMine(step.plan.managerOf(scope))) {
+    if (isFirst) step.state.halts.put(Object.assign(haltOf(step, scope), { stop }));
+    else if (by) step.send(by.role, 'withdraw', by.ref);
+  }
+  if (!isFirst) return;
+  if (scope === ROOT && stop.status === Status.CANCELLED) step.record(Event.Kind.STOPPED);
+  step.state.presences.put(Object.assign(presenceIn(step, scope), { halted: true }));
+  clearScope(step, scope);
+}
+
+/** Drops all that is here of a scope, but for work that is owed an answer. */
+export function clearScope(step: Step, scope: Scope): void {
+  const { regions, work, runs, halts, presences, incidents } = step.state;
+  const released = [];
+  for (const region of regions.within(scope)) {
+    // Its result may be on the way, and the task agent will wait for a verdict.
+    for (const running of region.enablements.filter(hasStarted)) withdraw(step, region, running);
+    released.push(...region.holds);
+    regions.delete(region.id);
+  }
+  for (const each of work.within(scope)) if (!awaitsAnswer(each)) discard(step, each);
+  for (const { id } of runs.within(scope)) runs.delete(id);
+  for (const { id, stop } of halts.within(scope)) {
+    if (id === scope) continue;
+    if (stop?.by) step.send(stop.by.role, 'withdraw', stop.by.ref);
+    halts.delete(id);
+  }
+  for (const { id } of presences.within(scope)) if (id !== scope) presences.delete(id);
+  for (const { id, message } of incidents.within(scope)) if (message) resolveIncident(step, id);
+  reconsider(step, released);
+}
+
+export function awaitsAnswer({ state }: Work): boolean {
+  return state === Work.State.REPORTED || state === Work.State.ADDING;
+}
+
+/** A participant confirms once it knows, of all its work there, whether that has counted. */
+export function confirmHalts(step: Step): void {
+  for (const presence of step.state.presences.inGroup(UNCONFIRMED)) {
+    const { id: scope, written } = presence;
+    const isCanceller = (work: Work): boolean => {
+      const { ends } = step.plan.task(work.task);
+      return ends !== null && scope === (ends === 'case' ? ROOT : work.scope);
+    };
+    if (!step.state.work.within(scope).every(isCanceller)) continue;
+    presence.confirmed = true;
+    step.state.presences.put(presence);
+    step.send(step.plan.managerOf(scope), 'stopped', { scope, written });
+  }
+}
+
+export function receiveStopped(step: Step, { scope, written }: Stopped, from: string): void {
+  // A confirmation can overtake the notice that caused it, but not outlive the scope around it.
+  if (!step.state.halts.get(scope) && step.state.isHalted(scope)) return;
+  const halt = haltOf(step, scope);
+  halt.confirmed.push(from);
+  if (written) halt.written = merge([written, halt.written ?? written]);
+  step.state.halts.put(halt);
+
+  const orgs = [...step.plan.orgsIn(netOf(scope))];
+  if (halt.stop && orgs.every((org) => halt.confirmed.includes(org)))
+    takeEffect(step, halt, halt.stop);
+}
+
+function takeEffect(step: Step, { id: scope, written }: Halt, { status, by }: Stop): void {
+  step.state.halts.delete(scope);
+  if (by) step.send(by.role, 'accept', { ref: by.ref, credit: null });
+  if (isBrood(scope)) noteBroodStopped(step, callerOf(scope)?.work ?? '');
+  else if (status === Status.CANCELLED) announceEnd(step, status);
+  else endRun(step, scope, merge([by?.past ?? [], written ?? []].flat()));
+}
+
+function haltOf(step: Step, id: Scope): Halt {
+  return step.state.halts.get(id) ?? { id, stop: null, confirmed: [], written: null };
+}
+
+export function presenceIn(step: Step, id: Scope): Presence {
+  return step.state.presences.get(id) ?? { id, halted: false, confirmed: false, written: null };
+}

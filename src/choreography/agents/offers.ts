@@ -1,0 +1,111 @@
+import { Enablement, type Region, type Token, type Transition } from '#proto';
+import { sum } from '../case/credit.js';
+import { digest } from '../case/ids.js';
+import { merge } from '../case/past.js';
+import type { Step } from '../step.js';
+import { satisfy } from './joins.js';
+import { forget, hasStarted, refOf, spend, tokenId, withdraw } from './region.js';
+
+/** Makes a region's offers match its tokens: one for each way in which a task could start now. */
+export function reviseOffers(step: Step, region: Region): void {
+  swallowLatecomers(step, region);
+  for (const offer of region.enablements) {
+    if (hasStarted(offer) || stillStands(step, region, offer)) continue;
+    forget(region, offer);
+    withdraw(step, region, offer);
+  }
+  region.wants = region.enablements.flatMap((offer) =>
+    hasStarted(offer) ? [] : (step.plan.transition(offer.task).mutex ?? []),
+  );
+  const fed = new Set(region.tokens.flatMap(({ place }) => step.plan.place(place).consumers));
+  for (const task of fed) {
+    while (makeOffer(step, region, step.plan.transition(task)));
+  }
+}
+
+/** The start of a task: only now are its tokens gone. */
+export function takeTokens(step: Step, region: Region, enablement: Enablement): void {
+  const { id, quorum, inputs } = step.plan.transition(enablement.task);
+  const taken = new Set(enablement.takes);
+  const emptied = region.tokens.filter((token) => taken.has(tokenId(token)));
+  region.tokens = region.tokens.filter((token) => !taken.has(tokenId(token)));
+  enablement.phase = Enablement.Phase.RUNNING;
+  enablement.takes = [];
+  if (quorum === null) return;
+  const owed = inputs.filter((place) => !emptied.some((token) => token.place === place));
+  region.debts.push(...owed.map((place) => ({ task: id, place })));
+  swallowLatecomers(step, region);
+}
+
+function swallowLatecomers(step: Step, region: Region): void {
+  if (region.debts.length === 0) return;
+  region.debts = region.debts.filter(({ place }) => {
+    const late = region.tokens.find((token) => token.place === place);
+    if (!late) return true;
+    region.tokens = region.tokens.filter((token) => token !== late);
+    spend(step, late);
+    return false;
+  });
+}
+
+function stillStands(step: Step, region: Region, offer: Enablement): boolean {
+  const transition = step.plan.transition(offer.task);
+  const { takes, watches } = offer;
+  if (watches !== null && !region.tokens.some((token) => tokenId(token) === watches)) return false;
+  if (isLocked(step, region, transition)) return false;
+  // An OR-join must take all that has arrived, so a new token makes it a different offer.
+  const isOwn = (token: Token): boolean => takes.includes(tokenId(token));
+  const candidates = transition.join === 'or' ? region.tokens : region.tokens.filter(isOwn);
+  const tokens = satisfy(step.plan, region, transition, candidates);
+  return tokens?.length === takes.length && tokens.every(isOwn);
+}
+
+function makeOffer(step: Step, region: Region, transition: Transition): boolean {
+  const { id: task, join, milestone, mutex, contested } = transition;
+  const open = region.enablements.filter((other) => other.task === task && !hasStarted(other));
+  // What these joins do next depends on what their last firing leaves behind.
+  if (open.length > 0 && (join === 'or' || join === 'quorum')) return false;
+  const promised = new Set(open.flatMap(({ takes }) => takes));
+  const free =
+    open.length === 0
+      ? region.tokens
+      : region.tokens.filter((token) => !promised.has(tokenId(token)));
+  const tokens = satisfy(step.plan, region, transition, free);
+  const watched = region.tokens.find(({ place }) => place === milestone);
+  if (!tokens || (milestone !== null && !watched)) return false;
+  if (mutex !== null) region.wants.push(mutex);
+  if (isLocked(step, region, transition)) return false;
+
+  const legacy = region.legacies.find((each) => each.mutex === mutex);
+  const takes = tokens.map(tokenId).sort();
+  const expects = tokens[0]?.expects ?? [];
+  const offer: Enablement = {
+    // The same tokens give the same id after a crash. Only a contested task is offered twice.
+    work: digest(`${region.scope} ${task} ${takes.join()} ${contested ? region.offersMade++ : ''}`),
+    task,
+    phase: Enablement.Phase.OFFERED,
+    takes,
+    watches: watched ? tokenId(watched) : null,
+    past: merge([...tokens, watched, legacy].flatMap((source) => source?.past ?? [])),
+    credit: sum(tokens.map(({ credit }) => credit)),
+    expects: join === 'matched' ? expects.slice(0, -1) : expects,
+    result: null,
+  };
+  region.enablements.push(offer);
+  // Where nothing else can touch the tokens, nobody can tell that they are taken early.
+  if (!contested) takeTokens(step, region, offer);
+  step.send(transition.role, 'offer', { ref: refOf(region, offer), past: offer.past });
+  return true;
+}
+
+export function mutexesHeld(step: Step, region: Region): number[] {
+  return region.enablements
+    .filter(hasStarted)
+    .flatMap(({ task }) => step.plan.transition(task).mutex ?? []);
+}
+
+function isLocked(step: Step, region: Region, { mutex }: Transition): boolean {
+  if (mutex === null) return false;
+  const elsewhere = step.state.regions.inGroup(`holds ${mutex}`).some((other) => other !== region);
+  return elsewhere || mutexesHeld(step, region).includes(mutex);
+}

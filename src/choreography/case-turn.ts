@@ -1,0 +1,233 @@
+import { Entry, Event, Frame, type Header, type Value, Work } from '#proto';
+import { messageOf, TuttiError } from '../api/errors.js';
+import { objectionTo } from './admission.js';
+import { startCase } from './agents/enacter.js';
+import { applyCall, unknownWork } from './calls.js';
+import { isStartedBy, qualify, unqualify } from './case/ids.js';
+import { CaseState } from './case/state.js';
+import { laneOf } from './channel/lane.js';
+import { receiveFrame, settle } from './dispatch.js';
+import type { Workshop } from './notices.js';
+import { type Doorkeepers, planToOpen } from './opening.js';
+import type { Plan } from './plan.js';
+import { Step } from './step.js';
+import type { AgendaRow, CaseCall, Effects, ShelvedFrame, Start, StoredCase } from './turn.js';
+import { statusName, statusOf } from './views.js';
+
+const SHELVED_FOR_MS = 60_000;
+
+export interface Surroundings extends Doorkeepers {
+  org: string;
+  workshop: Workshop;
+}
+
+/**
+ * One case during one turn. Its effects are held back until the turn ends, so that a case which
+ * cannot be stepped is set aside whole, with its frames, while all others go on.
+ */
+export class CaseTurn {
+  #state?: CaseState;
+  #step?: Step;
+  #damage?: { error: unknown };
+  #incidentsBefore = 0;
+  #wasShelved = false;
+  readonly #received: ShelvedFrame[] = [];
+  readonly #calls: (CaseCall | Start)[] = [];
+  readonly #frames: Effects['frames'] = [];
+
+  constructor(
+    readonly id: string,
+    private readonly around: Surroundings,
+    private readonly effects: Effects,
+    private readonly now: number,
+  ) {}
+
+  resume(state: CaseState): void {
+    this.#state = state;
+    this.#incidentsBefore = state.incidents.size;
+    if (!state.header) return;
+    const plan = this.around.catalog.plan(state.header.deployment);
+    if (!plan) throw new Error('its schema is missing from the store');
+    this.#begin(state, plan);
+  }
+
+  load({ journal, shelved }: StoredCase): void {
+    this.#wasShelved = shelved !== undefined;
+    this.#guard(() => {
+      this.resume(new CaseState(this.id, journal));
+      for (const { from, bytes } of shelved ?? []) this.#receive(Frame.decode(bytes), from);
+    });
+  }
+
+  start(input: Start, plan: Plan, header: Header, values: Value[]): void {
+    this.#calls.push(input);
+    const state = (this.#state = new CaseState(this.id));
+    state.header = header;
+    this.#guard(() => {
+      const step = this.#begin(state, plan);
+      step.replayable = false;
+      startCase(step, values);
+      this.#settle(step);
+      this.effects.answers.set(input, { id: this.id, status: statusOf(step) });
+    });
+  }
+
+  receive(frame: Frame, original: ShelvedFrame): void {
+    this.#received.push(original);
+    this.#guard(() => this.#receive(frame, original.from));
+  }
+
+  call(call: CaseCall): void {
+    this.#calls.push(call);
+    this.#guard(() => {
+      try {
+        const step = this.#step;
+        if (!step) throw unqualify(call.id).id ? unknownWork(call.id) : unknownCase(this.id);
+        applyCall(step, call);
+        this.#settle(step);
+      } catch (error) {
+        if (!(error instanceof TuttiError)) throw error;
+        this.effects.answers.set(call, error);
+      }
+    });
+  }
+
+  /** Hands over the effects, and returns the state if it is worth keeping in memory. */
+  finish(): CaseState | undefined {
+    const state = this.#state;
+    if (this.#damage || !state) {
+      this.#shelve(this.#damage?.error);
+      return undefined;
+    }
+    const { commit, frames, notices } = this.effects;
+    for (const frame of this.#frames) frames.push(frame);
+    for (const notice of this.#step?.notices ?? []) notices.push(notice);
+    if (this.#wasShelved) commit.unshelved.push(this.id);
+
+    const changes = state.takeChanges(this.now);
+    if (changes) {
+      const bytes = Entry.encode(changes.entry).finish();
+      state.journalBytes += bytes.length;
+      commit.entries.push({ caseId: this.id, bytes });
+    }
+    if (this.#step) {
+      if (changes) this.#updateAgenda(this.#step.plan, changes.entry, changes.replaced);
+      this.#updateRow(this.#step, changes?.entry);
+    }
+    return state.header && !state.standing.closed ? state : undefined;
+  }
+
+  #begin(state: CaseState, plan: Plan): Step {
+    const { org, workshop } = this.around;
+    return (this.#step = new Step(state, plan, org, this.now, workshop));
+  }
+
+  #receive(frame: Frame, from: string): void {
+    const state = this.#state;
+    if (!state || state.standing.closed) return;
+    if (!this.#step && frame.end && !frame.header && isStartedBy(this.id, from)) {
+      // The case never came here. This tombstone absorbs a value that is still on its way.
+      state.standing = { told: [], end: frame.end, closed: true };
+      return;
+    }
+    const isNew = !this.#step;
+    const step = this.#step ?? this.#open(state, frame.header, from);
+    const objection = typeof step === 'string' ? step : objectionTo(step, frame, from);
+    if (typeof step === 'string' || objection !== undefined) {
+      if (isNew) this.#step = undefined;
+      this.#refuse(frame, from, String(objection));
+      return;
+    }
+    if (isNew) {
+      state.header = frame.header;
+      step.record(Event.Kind.JOINED, { party: from });
+    }
+    step.markTold(from);
+    receiveFrame(step, frame, from);
+    this.#settle(step);
+  }
+
+  #open(state: CaseState, header: Header | null, from: string): Step | string {
+    const plan = planToOpen(this.around, this.id, header, from);
+    return typeof plan === 'string' ? plan : this.#begin(state, plan);
+  }
+
+  #refuse(frame: Frame, from: string, reason: string): void {
+    this.effects.warn(`Refused a frame from ${from}: ${reason}.`, this.id);
+    this.#step?.record(Event.Kind.REFUSED, { party: from, detail: reason });
+    // Refusing a refusal could go on for ever.
+    if (!frame.refusal) this.#send(from, { caseId: this.id, refusal: { reason } });
+  }
+
+  #settle(step: Step): void {
+    settle(step);
+    for (const { org, frame } of step.takeFrames()) this.#send(org, frame);
+    for (const item of step.earlyWork.splice(0)) this.effects.earlyWork.push(item);
+  }
+
+  #send(to: string, frame: Frame.$Properties): void {
+    this.#frames.push({ to, lane: laneOf(this.id), bytes: Frame.encode(frame).finish() });
+  }
+
+  #guard(action: () => void): void {
+    if (this.#damage) return;
+    try {
+      action();
+    } catch (error) {
+      this.#damage = { error };
+    }
+  }
+
+  #shelve(error: unknown): void {
+    const { id: caseId, effects } = this;
+    const message = `Case ${caseId} is set aside, because it cannot be stepped: ${messageOf(error)}`;
+    effects.notices.push({ kind: 'damaged', caseId, message, error });
+    for (const call of this.#calls) effects.answers.set(call, new TuttiError('internal', message));
+    effects.commit.shelved.push({
+      caseId,
+      frames: this.#received,
+      retryAt: this.now + SHELVED_FOR_MS,
+    });
+  }
+
+  #updateAgenda(plan: Plan, { work, regions, removals }: Entry, replaced: Set<string>): void {
+    const { agenda, offAgenda } = this.effects.commit;
+    const list = (id: string, { task, dueAt }: Pick<AgendaRow, 'task' | 'dueAt'>): void => {
+      const row = { id: qualify(this.id, id), schema: plan.schema, task, dueAt };
+      if (task !== null || dueAt !== null) agenda.push(row);
+      else if (replaced.has(id)) offAgenda.push(row.id);
+    };
+    for (const { id, task, state, dueAt } of work) {
+      list(id, { task: state === Work.State.OFFERED ? plan.task(task).name : null, dueAt });
+    }
+    for (const { id, dueAt } of regions) list(id, { task: null, dueAt });
+    for (const { table, id } of removals) {
+      if (table === 'work' || table === 'regions') offAgenda.push(qualify(this.id, id));
+    }
+  }
+
+  #updateRow(step: Step, entry: Entry | undefined): void {
+    const { state, plan } = step;
+    const { header, incidents, endedAt } = state;
+    const isNews =
+      !!entry?.header || !!entry?.standing?.closed || incidents.size !== this.#incidentsBefore;
+    if (!header || !(isNews || this.#wasShelved)) return;
+    this.effects.commit.cases.push({
+      id: this.id,
+      schema: plan.schema,
+      key: header.key,
+      own: step.isMine(plan.initiator),
+      status: statusName(state),
+      incidents: incidents.size,
+      startedAt: header.startedAt,
+      endedAt: endedAt ?? null,
+    });
+  }
+}
+
+export function unknownCase(reference: string): TuttiError {
+  return new TuttiError(
+    'not_found',
+    `There is no case with the id or key ${JSON.stringify(reference)}.`,
+  );
+}

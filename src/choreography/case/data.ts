@@ -1,0 +1,114 @@
+import type { Past, Publication, Value } from '#proto';
+import type { Fields } from '../../api/types.js';
+import { type Json, toJson, ValueError } from '../../schema/json.js';
+import { MAX_VALUES_BYTES } from '../../schema/limits.js';
+import { quoted } from '../../schema/problem.js';
+import type { Plan } from '../plan.js';
+import { fieldOf, valueId } from './ids.js';
+import { writerOf } from './past.js';
+import type { CaseState } from './state.js';
+
+/** A case together with the plan that gives its fields their names and types. */
+export interface CaseData {
+  state: CaseState;
+  plan: Plan;
+}
+
+/** The id of a value in this past that has not arrived yet, if there is one. */
+export function missingValue(data: CaseData, past: Past, fields: number[]): string | undefined {
+  for (const field of fields) {
+    const missing = missingIn(data, field, writerOf(past, field), data.plan.field(field).depth);
+    if (missing) return missing;
+  }
+  return undefined;
+}
+
+function missingIn(
+  data: CaseData,
+  field: number,
+  writer: string | undefined,
+  depth: number,
+): string | undefined {
+  if (!writer || depth < 0) return undefined;
+  const id = valueId(field, writer);
+  const value = data.state.values.get(id);
+  if (!value) return id;
+  // Elements mostly arrive in order, so waiting for the last one spares a search after each.
+  for (let index = value.parts.length - 1; index >= 0; index--) {
+    const missing = missingIn(data, field, value.parts[index], depth - 1);
+    if (missing) return missing;
+  }
+  return undefined;
+}
+
+/** Each call gives fresh copies. A field that nobody has written is null. */
+export function readFields(data: CaseData, past: Past, fields: number[]): Record<string, Json> {
+  const entries = fields.map((field): [string, Json] => [
+    data.plan.field(field).name,
+    readValue(data, valueId(field, writerOf(past, field) ?? '')),
+  ]);
+  return Object.fromEntries(entries);
+}
+
+export function readValue(data: CaseData, id: string, depth = 0): Json {
+  const field = fieldOf(id);
+  const value = data.state.values.get(id);
+  if (!value || depth > data.plan.field(field).depth) return null;
+  if (value.json !== null) return JSON.parse(value.json) as Json;
+  return value.parts.map((writer) => readValue(data, valueId(field, writer), depth + 1));
+}
+
+/** Throws a ValueError unless `given` has exactly the wanted fields, each of its type. */
+export function encodeFields(
+  plan: Plan,
+  wanted: Publication[],
+  given: unknown,
+  writer: string,
+): Value[] {
+  const fields = given ?? {};
+  const names = wanted.map(({ field }) => plan.field(field).name);
+  const expected = (): string => (names.length === 0 ? 'no fields' : `the fields ${quoted(names)}`);
+  if (typeof fields !== 'object' || Array.isArray(fields)) {
+    throw new ValueError(`expected an object with ${expected()}`);
+  }
+  const unknown = Object.keys(fields).find((name) => !names.includes(name));
+  if (unknown !== undefined) {
+    throw new ValueError(`found ${quoted([unknown])}, but expected ${expected()}`);
+  }
+
+  const values = wanted.map((target) => {
+    const { name } = plan.field(target.field);
+    const value = Object.hasOwn(fields, name) ? (fields as Fields)[name] : undefined;
+    if (value === undefined) throw new ValueError(`"${name}" is missing`);
+    return encodeValue(plan, target, value, writer);
+  });
+  checkSize(values.map(({ json }) => json ?? ''));
+  return values;
+}
+
+export function encodeValue(
+  plan: Plan,
+  target: Publication,
+  value: unknown,
+  writer: string,
+): Value {
+  const { name, checks } = plan.field(target.field);
+  const json = toJson(value, name);
+  checkSize([json]);
+  // The JSON form is what readers get: a Date, say, must pass as a string.
+  const complaint = checks[target.depth]?.(JSON.parse(json), name);
+  if (complaint) throw new ValueError(complaint);
+  return { id: valueId(target.field, writer), json, parts: [] };
+}
+
+export function checkSize(texts: string[]): void {
+  const characters = texts.reduce((total, text) => total + text.length, 0);
+  // A character takes three bytes at most, which settles most cases without counting.
+  if (characters * 3 <= MAX_VALUES_BYTES) return;
+  const bytes = texts.reduce((total, text) => total + Buffer.byteLength(text), 0);
+  if (bytes > MAX_VALUES_BYTES) {
+    throw new ValueError(
+      `the data take ${bytes} bytes as JSON, and the limit is ${MAX_VALUES_BYTES}`,
+    );
+  }
+}

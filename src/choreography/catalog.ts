@@ -1,0 +1,116 @@
+import type { Deployment } from '#proto';
+import { TuttiError } from '../api/errors.js';
+import type { SchemaView } from '../api/types.js';
+import { Plan, schemaOf } from './plan.js';
+
+/** The deployments that this organization knows, and which of them new cases use. */
+export class Catalog {
+  readonly #deployments: Map<string, Deployment>;
+  readonly #plans = new Map<string, Plan>();
+  readonly #starters = new Map<string, Plan>();
+
+  constructor(
+    private readonly org: string,
+    saved: Deployment[],
+  ) {
+    this.#deployments = new Map(saved.map((deployment) => [deployment.id, deployment]));
+  }
+
+  all(): Deployment[] {
+    return [...this.#deployments.values()];
+  }
+
+  get(id: string): Deployment | undefined {
+    return this.#deployments.get(id);
+  }
+
+  put(deployment: Deployment): void {
+    this.#deployments.set(deployment.id, deployment);
+    this.#starters.clear();
+  }
+
+  /** Only an accepted deployment has a plan: no other may run. */
+  plan(id: string): Plan | undefined {
+    let plan = this.#plans.get(id);
+    const deployment = this.#deployments.get(id);
+    if (!plan && deployment?.accepted) this.#plans.set(id, (plan = new Plan(deployment)));
+    return plan;
+  }
+
+  /** The deployments of `PUBLISHER/NAME`, or of a bare NAME that only one publisher uses. */
+  named(name: string): Deployment[] {
+    const found = this.all().filter((each) => isNamed(schemaOf(each), name));
+    const schemas = [...new Set(found.map(schemaOf))];
+    if (schemas.length > 1) {
+      throw new TuttiError('ambiguous', `"${name}" could be ${schemas.join(' or ')}. Say which.`);
+    }
+    if (schemas.length === 0) {
+      throw new TuttiError('not_found', `No schema "${name}" has been published to ${this.org}.`);
+    }
+    return found;
+  }
+
+  /** The newest version that all its partners have accepted. */
+  planToStart(name: string): Plan {
+    const known = this.#starters.get(name);
+    if (known) return known;
+    const current = currentOf(this.named(name));
+    const plan = current && this.plan(current.id);
+    if (!plan) {
+      throw new TuttiError('conflict', `Not all partners have accepted "${name}" yet.`);
+    }
+    if (!plan.enactment) {
+      const starter = plan.roles.length === 0 ? current.initiator : plan.orgOf(plan.initiator);
+      throw new TuttiError('forbidden', `Only ${String(starter)} starts cases of "${name}".`);
+    }
+    this.#starters.set(name, plan);
+    return plan;
+  }
+
+  views(hasHandler: (schema: string, task: string) => boolean): SchemaView[] {
+    const all = this.all().sort((a, b) => a.proposal.serial - b.proposal.serial);
+    return all.map((deployment) => {
+      const { id, proposal, awaited } = deployment;
+      const { version, partitions, bindings } = proposal;
+      const schema = schemaOf(deployment);
+      const own = partitions.flatMap(({ tasks }) => tasks.filter(({ work }) => work));
+      const tasks = distinct(own.map(({ name }) => name));
+      return {
+        schema,
+        version,
+        deployment: id,
+        state: stateOf(
+          deployment,
+          all.filter((other) => schemaOf(other) === schema),
+        ),
+        roles: partitions.map(({ role }) => role),
+        tasks,
+        fields: distinct(partitions.flatMap(({ fields }) => fields.map(({ name }) => name))),
+        handlers: tasks.filter((task) => hasHandler(schema, task)),
+        partners: distinct(bindings.map(({ org }) => org)).filter((org) => org !== this.org),
+        awaiting: awaited.map(({ org, objection }) => ({ org, objection: objection ?? undefined })),
+      };
+    });
+  }
+}
+
+/** Whether `name` is this schema's, with or without its publisher. */
+export function isNamed(schema: string, name: string): boolean {
+  return schema === name || (!name.includes('/') && schema.endsWith(`/${name}`));
+}
+
+function currentOf(versions: Deployment[]): Deployment | undefined {
+  const active = versions.filter(({ activeSerial }) => activeSerial > 0);
+  return active.sort((a, b) => b.activeSerial - a.activeSerial)[0];
+}
+
+function stateOf(deployment: Deployment, versions: Deployment[]): SchemaView['state'] {
+  const current = currentOf(versions);
+  if (current === deployment) return 'active';
+  if (current && current.activeSerial > deployment.proposal.serial) return 'superseded';
+  return deployment.accepted ? 'accepted' : 'proposed';
+}
+
+function distinct(names: string[]): string[] {
+  return [...new Set(names)].sort();
+}

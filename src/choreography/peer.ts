@@ -1,0 +1,196 @@
+import { messageOf, TuttiError } from '../api/errors.js';
+import type { ClaimedItem, PartnerView } from '../api/types.js';
+import { Cases } from './cases.js';
+import { Catalog } from './catalog.js';
+import { CONTROL_LANE, type LaneState, type OutboxRange } from './channel/lane.js';
+import { Link } from './channel/link.js';
+import type { Workshop } from './notices.js';
+import { Publishing } from './publishing.js';
+import {
+  Effects,
+  type Input,
+  isEmpty,
+  type Loaded,
+  type Partner,
+  type Query,
+  type Saved,
+  type Time,
+  type Turn,
+} from './turn.js';
+import { type Notary, Vouchers } from './voucher.js';
+
+export interface PeerOptions {
+  org: string;
+  identity: string;
+  partners: Partner[];
+  notary: Notary;
+  workshop: Workshop;
+  /** At least 12 unpredictable hexadecimal digits, anew on each call. */
+  randomHex(): string;
+  /** How much of the busiest cases to keep in memory. */
+  cacheBytes: number;
+}
+
+/**
+ * One organization's agents and channels, with no I/O, clock or randomness of its own.
+ *
+ * A turn is `admit`, a read of the store, and `step`, once or more; then `finish`. The caller must
+ * store the turn's commit before it sends an envelope or gives an answer. If it cannot, it must
+ * drop this peer and make a new one from what is saved, just as after a crash.
+ */
+export class Peer {
+  readonly catalog: Catalog;
+  readonly #cases: Cases;
+  readonly #epoch: string;
+  readonly #links = new Map<string, Link>();
+  readonly #savedLanes: LaneState[];
+  #partners = new Map<string, Partner>();
+  #effects = new Effects();
+  #refills: OutboxRange[] = [];
+  #time: Time = { wall: 0, uptime: 0 };
+
+  constructor(
+    private readonly options: PeerOptions,
+    saved: Saved,
+  ) {
+    const { org, notary, workshop, partners, cacheBytes } = options;
+    const randomHex = (): string => options.randomHex();
+    this.catalog = new Catalog(org, saved.deployments);
+    const around = { org, workshop, catalog: this.catalog, vouchers: new Vouchers(notary) };
+    this.#cases = new Cases(around, randomHex, cacheBytes);
+    this.#epoch = randomHex();
+    this.#savedLanes = saved.lanes;
+    this.#setPartners(partners);
+  }
+
+  /** The uptime at which the channels need a turn, even if there is no input. */
+  get dueAt(): number {
+    return Math.min(...this.#activeLinks().map((link) => link.dueAt));
+  }
+
+  admit(inputs: readonly Input[], time: Time): Query {
+    this.#time = time;
+    for (const input of inputs) {
+      try {
+        this.#admit(input);
+      } catch (error) {
+        if (!(error instanceof TuttiError)) throw error;
+        this.#effects.answers.set(input, error);
+      }
+    }
+    this.#refills = this.#activeLinks().flatMap((link) => link.wanted());
+    return { ...this.#cases.query(), outbox: this.#refills };
+  }
+
+  /** Returns work that handlers may begin at once, since a crash would bring the same again. */
+  step(loaded: Loaded): ClaimedItem[] {
+    this.#refills.forEach((range, index) => {
+      this.#linkTo(range.partner).refill(range, loaded.outbox[index] ?? []);
+    });
+    this.#cases.step(loaded, this.#effects, this.#time.wall);
+    return this.#effects.earlyWork.splice(0);
+  }
+
+  finish(): Turn {
+    this.#cases.finish();
+    const { commit, frames, answers, notices } = this.#effects;
+    this.#effects = new Effects();
+    commit.at = this.#time.wall;
+    for (const { to, lane, bytes } of frames) this.#linkTo(to).add(lane, bytes);
+    for (const link of this.#links.values()) link.seal(commit);
+
+    const envelopes = this.#activeLinks().flatMap((link) => {
+      const to = link.partner;
+      if (link.hasStalled(this.#time.uptime)) notices.push({ kind: 'stalled', org: to });
+      return link.takeEnvelopes(this.#time.uptime).map((envelope) => ({ to, envelope }));
+    });
+    return { commit: isEmpty(commit) ? undefined : commit, envelopes, answers, notices };
+  }
+
+  partnerViews(): PartnerView[] {
+    return [...this.#partners.values()].map(({ org, autoAccept }) => {
+      const { isReady: linked, backlog, problem } = this.#linkTo(org);
+      return { org, autoAccept, linked, backlog, problem };
+    });
+  }
+
+  lanes(): LaneState[] {
+    return [...this.#links.values()].flatMap((link) => link.lanes());
+  }
+
+  #admit(input: Input): void {
+    const effects = this.#effects;
+    switch (input.kind) {
+      case 'envelope':
+        this.#receive(input);
+        break;
+      case 'connection':
+        this.#linkTo(input.org).regreet();
+        break;
+      case 'partners':
+        this.#setPartners(input.partners);
+        this.#publishing().reconsider();
+        break;
+      case 'publish':
+        effects.answers.set(input, { id: this.#publishing().publish(input) });
+        break;
+      case 'accept':
+        effects.answers.set(input, { id: this.#publishing().accept(input.schema) });
+        break;
+      case 'start':
+        this.#cases.addStart(input);
+        break;
+      default:
+        this.#cases.addCall(input, effects, this.#time.wall);
+    }
+  }
+
+  #receive({ from, envelope }: Input & { kind: 'envelope' }): void {
+    if (!this.#partners.has(from)) return;
+    const link = this.#linkTo(from);
+    const wasSound = link.problem === undefined;
+    const deliveries = this.#unlessGarbled('an envelope', from, () =>
+      link.receive(envelope, this.#time.uptime),
+    );
+    if (wasSound && link.problem !== undefined) this.#effects.warn(link.problem);
+
+    for (const { lane, frame } of deliveries ?? []) {
+      this.#unlessGarbled('a frame', from, () => {
+        if (lane === CONTROL_LANE) this.#publishing().receive(frame, from);
+        else this.#cases.addFrame(frame, lane, from, this.#effects, this.#time.wall);
+      });
+    }
+  }
+
+  #unlessGarbled<T>(what: string, from: string, read: () => T): T | undefined {
+    try {
+      return read();
+    } catch (error) {
+      this.#effects.warn(`Refused ${what} from ${from}: ${messageOf(error)}.`);
+      return undefined;
+    }
+  }
+
+  #setPartners(partners: Partner[]): void {
+    this.#partners = new Map(partners.map((partner) => [partner.org, partner]));
+  }
+
+  #activeLinks(): Link[] {
+    return Array.from(this.#partners.keys(), (org) => this.#linkTo(org));
+  }
+
+  /** Frames for an organization whose card is missing just now wait in the outbox. */
+  #linkTo(org: string): Link {
+    let link = this.#links.get(org);
+    if (!link) {
+      const saved = this.#savedLanes.filter(({ partner }) => partner === org);
+      this.#links.set(org, (link = new Link(org, this.#epoch, saved)));
+    }
+    return link;
+  }
+
+  #publishing(): Publishing {
+    const { org, identity } = this.options;
+    return new Publishing({ org, identity, partners: this.#partners }, this.catalog, this.#effects);
+  }
+}

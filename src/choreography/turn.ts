@@ -1,0 +1,169 @@
+/** What goes into a turn, and what comes out of it. The daemon and the simulator both speak this. */
+import type { Deployment, Envelope, Partition } from '#proto';
+import type { TuttiError } from '../api/errors.js';
+import type { CaseStatus, ClaimedItem, Completion, Status } from '../api/types.js';
+import type { LaneState, OutboxRange, StoredBatch } from './channel/lane.js';
+import type { Notice } from './notices.js';
+
+/** In milliseconds. */
+export interface Time {
+  /** Since 1970: for history, timers and leases, which outlive the process. */
+  wall: number;
+  /** Since any fixed moment: for the channels, whatever is done to the wall clock. */
+  uptime: number;
+}
+
+export interface Partner {
+  org: string;
+  /** Its public key, in any stable form. */
+  identity: string;
+  autoAccept: boolean;
+}
+
+/** `id` names a work item, or for `wake` any row of the agenda. */
+export type WorkCall =
+  | { kind: 'claim'; id: string; leaseMs: number | null }
+  | { kind: 'release'; id: string }
+  | { kind: 'complete'; id: string; completion: Completion; byHandler: boolean }
+  | { kind: 'fault'; id: string; message: string }
+  | { kind: 'wake'; id: string };
+
+export type CaseCall = WorkCall | { kind: 'cancel'; id: string } | { kind: 'retry'; id: string };
+
+export interface Start {
+  kind: 'start';
+  schema: string;
+  input: unknown;
+  key?: string;
+}
+
+export interface Publish {
+  kind: 'publish';
+  name: string;
+  version: string;
+  partitions: Partition[];
+  bind: Map<string, string>;
+}
+
+export type Input =
+  | { kind: 'envelope'; from: string; envelope: Envelope }
+  | { kind: 'connection'; org: string }
+  | { kind: 'partners'; partners: Partner[] }
+  | { kind: 'accept'; schema: string }
+  | Publish
+  | Start
+  | CaseCall;
+
+/** A refusal, or the id of the case or deployment that the input concerned, and a new case's status. */
+export type Answer = TuttiError | { id: string; status?: CaseStatus };
+
+export interface CaseKey {
+  schema: string;
+  key: string;
+}
+
+/** What a turn needs from the store. */
+export interface Query {
+  cases: string[];
+  keys: CaseKey[];
+  outbox: OutboxRange[];
+}
+
+/** The answers to a query, in its order. */
+export interface Loaded {
+  cases: StoredCase[];
+  keys: (string | undefined)[];
+  outbox: StoredBatch[][];
+}
+
+export interface StoredCase {
+  journal: Uint8Array[];
+  /** Present if the case was set aside, with the frames that came for it meanwhile. */
+  shelved?: ShelvedFrame[];
+}
+
+export interface ShelvedFrame {
+  from: string;
+  bytes: Uint8Array;
+}
+
+/** What a peer needs from the store when it starts. */
+export interface Saved {
+  lanes: LaneState[];
+  deployments: Deployment[];
+  /** Work that handlers held when the daemon stopped. Each is to be woken. */
+  interrupted: string[];
+}
+
+export interface CaseRow {
+  id: string;
+  schema: string;
+  key: string | null;
+  /** Whether this organization started it. */
+  own: boolean;
+  status: Status;
+  incidents: number;
+  startedAt: number;
+  endedAt: number | null;
+}
+
+/** Something in a case that must be found without loading the case: an offer or a due time. */
+export interface AgendaRow {
+  id: string;
+  schema: string;
+  /** Set if this is work on offer. */
+  task: string | null;
+  /** Below 0 for "when the daemon next starts". */
+  dueAt: number | null;
+}
+
+/** To be stored whole or not at all, before anything else of the turn is acted on. */
+export interface Commit {
+  at: number;
+  lanes: LaneState[];
+  batches: StoredBatch[];
+  deployments: Deployment[];
+  entries: { caseId: string; bytes: Uint8Array }[];
+  cases: CaseRow[];
+  agenda: AgendaRow[];
+  offAgenda: string[];
+  /** Cases that could not be stepped. Their agenda is put off until `retryAt`. */
+  shelved: { caseId: string; frames: ShelvedFrame[]; retryAt: number }[];
+  unshelved: string[];
+}
+
+export interface Turn {
+  /** Absent if nothing has changed. */
+  commit?: Commit;
+  envelopes: { to: string; envelope: Envelope }[];
+  answers: Map<Input, Answer>;
+  notices: Notice[];
+}
+
+/** Gathers a turn's effects from all parts of a peer. */
+export class Effects {
+  readonly answers = new Map<Input, Answer>();
+  readonly notices: Notice[] = [];
+  readonly earlyWork: ClaimedItem[] = [];
+  readonly frames: { to: string; lane: number; bytes: Uint8Array }[] = [];
+  readonly commit: Commit = {
+    at: 0,
+    lanes: [],
+    batches: [],
+    deployments: [],
+    entries: [],
+    cases: [],
+    agenda: [],
+    offAgenda: [],
+    shelved: [],
+    unshelved: [],
+  };
+
+  warn(message: string, caseId?: string): void {
+    this.notices.push({ kind: 'warning', message, caseId });
+  }
+}
+
+export function isEmpty(commit: Commit): boolean {
+  return Object.values(commit).every((part) => !Array.isArray(part) || part.length === 0);
+}
