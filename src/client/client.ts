@@ -1,0 +1,150 @@
+import http from 'node:http';
+import https from 'node:https';
+import { text } from 'node:stream/consumers';
+import { type ErrorBody, messageOf, TuttiError } from '../api/errors.js';
+import type {
+  CaseDetail,
+  CaseFilter,
+  CaseStatus,
+  CaseSummary,
+  ClaimedItem,
+  ClaimRequest,
+  Completion,
+  CompletionAnswer,
+  HistoryEvent,
+  Page,
+  PartnerView,
+  PublishRequest,
+  SchemaView,
+  StartRequest,
+  WorkFilter,
+  WorkItem,
+} from '../api/types.js';
+
+export interface ClientOptions {
+  /** Such as `http://127.0.0.1:7400`. */
+  url: string;
+  /** The text of the organization's `api.token`. */
+  token: string;
+}
+
+/** A daemon's HTTP API. Each method rejects with a TuttiError. A case is named by its id or key. */
+export class Client {
+  readonly #url: string;
+  readonly #authorization: string;
+
+  constructor({ url, token }: ClientOptions) {
+    this.#url = url.replace(/\/$/, '');
+    this.#authorization = `Bearer ${token.trim()}`;
+  }
+
+  async isReady(): Promise<boolean> {
+    return this.#call('GET', '/health').then(
+      () => true,
+      () => false,
+    );
+  }
+
+  start(request: StartRequest): Promise<CaseStatus> {
+    return this.#call('POST', '/v1/cases', request);
+  }
+
+  /** With `waitMs`, waits up to that long for the case to end. */
+  status(reference: string, options: { waitMs?: number } = {}): Promise<CaseDetail> {
+    return this.#call('GET', casePath(reference) + queryOf(options));
+  }
+
+  history(reference: string): Promise<HistoryEvent[]> {
+    return this.#items('GET', `${casePath(reference)}/history`);
+  }
+
+  cancel(reference: string): Promise<CaseDetail> {
+    return this.#call('POST', `${casePath(reference)}/cancel`);
+  }
+
+  /** Tries again each task of the case that has an incident at this organization. */
+  retry(reference: string): Promise<CaseDetail> {
+    return this.#call('POST', `${casePath(reference)}/retry`);
+  }
+
+  cases(filter: CaseFilter = {}): Promise<Page<CaseSummary>> {
+    return this.#call('GET', `/v1/cases${queryOf(filter)}`);
+  }
+
+  /** Work that is offered and not yet claimed. */
+  work(filter: WorkFilter = {}): Promise<Page<WorkItem>> {
+    return this.#call('GET', `/v1/work${queryOf(filter)}`);
+  }
+
+  claim(request: ClaimRequest = {}): Promise<ClaimedItem[]> {
+    return this.#items('POST', '/v1/work/claim', request);
+  }
+
+  /** Answers for each item, in order: one that is refused does not affect the others. */
+  complete(items: Completion[]): Promise<CompletionAnswer[]> {
+    return this.#items('POST', '/v1/work/complete', { items });
+  }
+
+  schemas(): Promise<SchemaView[]> {
+    return this.#items('GET', '/v1/schemas');
+  }
+
+  publish(request: PublishRequest): Promise<SchemaView> {
+    return this.#call('POST', '/v1/schemas', request);
+  }
+
+  accept(schema: string): Promise<SchemaView> {
+    return this.#call('POST', '/v1/schemas/accept', { schema });
+  }
+
+  partners(): Promise<PartnerView[]> {
+    return this.#items('GET', '/v1/partners');
+  }
+
+  /** Makes the daemon read the partners in its directory again. */
+  reloadPartners(): Promise<PartnerView[]> {
+    return this.#items('POST', '/v1/partners/reload');
+  }
+
+  async #items<Item>(method: string, path: string, body?: object): Promise<Item[]> {
+    return (await this.#call<Page<Item>>(method, path, body)).items;
+  }
+
+  async #call<Answer>(method: string, path: string, body?: object): Promise<Answer> {
+    const { status, answer } = await this.#exchange(method, path, body && JSON.stringify(body));
+    if (status < 300) return answer as Answer;
+    const { code = 'unavailable', message = `${this.#url} answered with status ${status}.` } =
+      (answer as { error?: Partial<ErrorBody> }).error ?? {};
+    throw new TuttiError(code, message);
+  }
+
+  /** Not fetch, which gives up on a long wait and refuses some ports. */
+  async #exchange(
+    method: string,
+    path: string,
+    body?: string,
+  ): Promise<{ status: number; answer: unknown }> {
+    const { request } = this.#url.startsWith('https:') ? https : http;
+    const headers = { authorization: this.#authorization, 'content-type': 'application/json' };
+    try {
+      const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
+        request(this.#url, { method, path, headers }, resolve).on('error', reject).end(body);
+      });
+      return { status: response.statusCode ?? 500, answer: JSON.parse(await text(response)) };
+    } catch (error) {
+      throw new TuttiError(
+        'unavailable',
+        `No daemon answers at ${this.#url} (${messageOf(error)}). Is "tutti daemon" running?`,
+      );
+    }
+  }
+}
+
+function casePath(reference: string): string {
+  return `/v1/cases/${encodeURIComponent(reference)}`;
+}
+
+function queryOf(parameters: object): string {
+  const given = Object.entries(parameters).filter(([, value]) => value !== undefined);
+  return `?${new URLSearchParams(given as [string, string][]).toString()}`;
+}

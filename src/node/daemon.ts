@@ -1,0 +1,145 @@
+import './polyfills.js';
+import { randomUUID } from 'node:crypto';
+import { pino } from 'pino';
+import type { PeerOptions } from '../choreography/peer.js';
+import type { Partner, Turn } from '../choreography/turn.js';
+import { CaseDesk } from './case-desk.js';
+import { readToken } from './directory/api-address.js';
+import { checkAddress } from './directory/card.js';
+import { readConfig } from './directory/config.js';
+import { peerIdOf, readKeys } from './directory/keys.js';
+import { readPartners } from './directory/partners.js';
+import { pathsIn } from './directory/paths.js';
+import { HandlerPool } from './handler-pool.js';
+import type { Handlers } from './handlers.js';
+import { keepHouse } from './housekeeping.js';
+import { startApi } from './http/server.js';
+import type { Logger } from './logger.js';
+import { Network } from './network/network.js';
+import { KeyNotary } from './network/notary.js';
+import { SchemaDesk } from './schema-desk.js';
+import { SqliteStore } from './store/sqlite-store.js';
+import { TurnLoop } from './turn-loop.js';
+import { WorkDesk } from './work-desk.js';
+
+const CACHE_BYTES = 32 * 1024 * 1024;
+/** How long answers that are under way may take once the daemon is stopping. */
+const DRAIN_MS = 1000;
+
+export interface DaemonOptions {
+  /** A directory made by `tutti init`. */
+  dir: string;
+  handlers?: Handlers;
+  /** By default, JSON lines on standard output. */
+  log?: Logger;
+}
+
+export interface Daemon {
+  org: string;
+  stop(): Promise<void>;
+}
+
+/** Runs an organization's peer in this process. Resolves once its API answers. */
+export async function startDaemon({
+  dir,
+  handlers = {},
+  log = pino(),
+}: DaemonOptions): Promise<Daemon> {
+  const { org, listen, api, handlers: settings } = readConfig(dir);
+  checkAddress(listen);
+  const keys = readKeys(dir);
+  const token = readToken(dir);
+  const network = new Network(keys, log);
+  const notary = new KeyNotary(keys.signing);
+  let partners: Partner[] = [];
+  const loadPartners = (): void => {
+    const { partners: cards, problems } = readPartners(dir);
+    for (const problem of problems) log.warn({}, `A partner is left out: ${problem}`);
+    network.setPartners(cards);
+    notary.setPartners(cards);
+    partners = cards.map(({ org, peerId, autoAccept }) => ({ org, identity: peerId, autoAccept }));
+  };
+
+  const store = new SqliteStore(pathsIn(dir).store);
+  const teardown: (() => unknown)[] = [() => store.close()];
+  const stop = async (): Promise<void> => {
+    for (const undo of teardown.splice(0).reverse()) await undo();
+  };
+  try {
+    loadPartners();
+    const pool = new HandlerPool(handlers, settings, store);
+    const fixed = {
+      org,
+      identity: peerIdOf(keys),
+      notary,
+      workshop: pool,
+      cacheBytes: CACHE_BYTES,
+    };
+    const loop = await TurnLoop.open(
+      (): PeerOptions => ({ ...fixed, partners, randomHex }),
+      store,
+      log,
+    );
+    loop.on('turn', (turn) => relay(turn, network, log));
+    pool.attach(loop);
+    network.on('connection', (partner) => loop.post({ kind: 'connection', org: partner }));
+    network.on('envelope', (from, envelope) => {
+      if (!loop.isOverloaded) loop.post({ kind: 'envelope', from, envelope });
+    });
+
+    const [cases, work] = [new CaseDesk(org, loop, store), new WorkDesk(loop, store)];
+    const reload = async (): Promise<void> => {
+      loadPartners();
+      await loop.submit({ kind: 'partners', partners });
+    };
+    const desks = {
+      cases,
+      work,
+      schemas: new SchemaDesk(loop, pool),
+      partners: { list: () => loop.peer.partnerViews(), reload },
+    };
+
+    teardown.push(
+      () => network.stop(),
+      () => loop.stop(),
+      () => pool.stop(),
+    );
+    await network.start(listen);
+    const server = await startApi({ address: api, token, desks, trouble: () => loop.failure, log });
+    const housekeeping = new AbortController();
+    void keepHouse(loop, store, log, housekeeping.signal);
+    teardown.push(async () => {
+      housekeeping.abort();
+      cases.close();
+      work.close();
+      const stragglers = setTimeout(() => server.server.closeAllConnections(), DRAIN_MS);
+      await server.close();
+      clearTimeout(stragglers);
+    });
+
+    loop.post({ kind: 'partners', partners });
+    log.info(
+      { org, listen, api },
+      `${org} is ready: partners connect on ${listen}, and the API is on ${api}.`,
+    );
+    return { org, stop };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
+
+/** The last 12 digits of a UUID are all random, and Node draws UUIDs from a buffer. */
+function randomHex(): string {
+  return randomUUID().slice(-12);
+}
+
+function relay({ envelopes, notices }: Turn, network: Network, log: Logger): void {
+  for (const { to, envelope } of envelopes) network.send(to, envelope);
+  for (const notice of notices) {
+    if (notice.kind === 'stalled') network.reconnect(notice.org);
+    if (notice.kind === 'warning') log.warn({ case: notice.caseId }, notice.message);
+    if (notice.kind === 'damaged')
+      log.error({ case: notice.caseId, err: notice.error }, notice.message);
+  }
+}

@@ -1,0 +1,26 @@
+import { closeSync, fsyncSync, openSync, renameSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+
+/** Where an organization keeps what, in its directory. */
+export function pathsIn(
+  dir: string,
+): Record<'config' | 'keys' | 'token' | 'partners' | 'store', string> {
+  return {
+    config: join(dir, 'config.yaml'),
+    keys: join(dir, 'keys.json'),
+    token: join(dir, 'api.token'),
+    partners: join(dir, 'partners'),
+    store: join(dir, 'store.db'),
+  };
+}
+
+/** Readable by its owner alone, and whole or absent after a crash. */
+export function writePrivateFile(path: string, text: string): void {
+  const draft = `${path}.${process.pid}.draft`;
+  writeFileSync(draft, text, { mode: 0o600, flush: true });
+  renameSync(draft, path);
+  if (process.platform === 'win32') return;
+  const folder = openSync(dirname(path), 'r');
+  fsyncSync(folder);
+  closeSync(folder);
+}

@@ -1,0 +1,128 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { ClaimedItem } from '../api/types.js';
+import type { Workshop } from '../choreography/notices.js';
+import type { Turn } from '../choreography/turn.js';
+import type { HandlerSettings } from './directory/config.js';
+import { HandlerRun } from './handler-run.js';
+import { type Handler, handlerFor, type Handlers } from './handlers.js';
+import type { Store } from './store/store.js';
+import type { TurnLoop } from './turn-loop.js';
+
+const STOP_GRACE_MS = 5000;
+
+/** The handler of one task of one schema, and how busy it is. */
+interface Bench {
+  /** `PUBLISHER/NAME/TASK`. */
+  name: string;
+  handler?: Handler;
+  running: number;
+  /** Work that is claimed for it in the current turn. */
+  promised: number;
+  /** Whether older work may be waiting on offer. New work then queues behind it. */
+  hasBacklog: boolean;
+  isRefilling: boolean;
+}
+
+/** Runs the daemon's handlers. Work beyond their capacity waits on disk, as an ordinary offer. */
+export class HandlerPool implements Workshop {
+  readonly #benches = new Map<string, Bench>();
+  readonly #runs = new Map<string, { run: HandlerRun; done: Promise<void> }>();
+  #loop?: TurnLoop;
+  #isStopping = false;
+
+  constructor(
+    private readonly handlers: Handlers,
+    readonly retry: HandlerSettings,
+    private readonly store: Store,
+  ) {}
+
+  attach(loop: TurnLoop): void {
+    this.#loop = loop;
+    loop.on('early', (work) => work.forEach((item) => this.#begin(item, loop)));
+    loop.on('turn', (turn) => this.#observe(turn, loop));
+    // Work may have been offered before these handlers existed.
+    for (const { schema, handlers } of loop.peer.catalog.views((...task) => this.has(...task))) {
+      for (const task of handlers) this.#benchFor(schema, task).hasBacklog = true;
+    }
+  }
+
+  has(schema: string, task: string): boolean {
+    return this.#benchFor(schema, task).handler !== undefined;
+  }
+
+  takes(schema: string, task: string): boolean {
+    const bench = this.#benchFor(schema, task);
+    if (!bench.handler) return false;
+    bench.hasBacklog ||= this.#roomAt(bench) <= 0;
+    if (!bench.hasBacklog) bench.promised++;
+    return !bench.hasBacklog;
+  }
+
+  /** Gives running handlers a moment. What is still unfinished is offered again at the next start. */
+  async stop(): Promise<void> {
+    this.#isStopping = true;
+    const finished = Promise.all([...this.#runs.values()].map(({ done }) => done));
+    const patience = new AbortController();
+    await Promise.race([finished, sleep(STOP_GRACE_MS, undefined, patience)]);
+    patience.abort();
+    const unfinished = [...this.#runs.values()];
+    this.#runs.clear();
+    for (const { run } of unfinished) run.abort('the daemon is stopping');
+  }
+
+  /** There is none while the store fails: each lost turn would run the same handlers again. */
+  #roomAt({ running, promised }: Bench): number {
+    return this.#isStopping || this.#loop?.failure
+      ? 0
+      : this.retry.concurrency - running - promised;
+  }
+
+  #observe({ notices }: Turn, loop: TurnLoop): void {
+    for (const notice of notices) {
+      if (notice.kind === 'granted' && notice.toHandler) this.#begin(notice.item, loop);
+      if (notice.kind === 'withdrawn')
+        this.#runs.get(notice.id)?.run.abort('the work was withdrawn');
+    }
+    for (const bench of this.#benches.values()) {
+      bench.promised = 0;
+      if (bench.hasBacklog && !bench.isRefilling) void this.#refill(bench, loop);
+    }
+  }
+
+  async #refill(bench: Bench, loop: TurnLoop): Promise<void> {
+    const limit = this.#roomAt(bench);
+    if (limit <= 0) return;
+    bench.isRefilling = true;
+    const ids = await this.store.offers({ tasks: [bench.name], limit });
+    bench.hasBacklog = ids.length === limit;
+    bench.promised += ids.length;
+    for (const id of ids) loop.post({ kind: 'claim', id, leaseMs: null });
+    bench.isRefilling = false;
+  }
+
+  #begin(item: ClaimedItem, loop: TurnLoop): void {
+    const { id, schema, task } = item;
+    const bench = this.#benchFor(schema, task);
+    if (!bench.handler) loop.post({ kind: 'release', id });
+    if (!bench.handler || this.#runs.has(id) || this.#isStopping) return;
+    const run = new HandlerRun(item);
+    bench.running++;
+    bench.promised = Math.max(0, bench.promised - 1);
+    const done = run.perform(bench.handler, this.retry.timeoutMs).then((result) => {
+      bench.running--;
+      if (this.#runs.delete(id)) loop.postResult(result);
+    });
+    this.#runs.set(id, { run, done });
+  }
+
+  #benchFor(schema: string, task: string): Bench {
+    const name = `${schema}/${task}`;
+    let bench = this.#benches.get(name);
+    if (!bench) {
+      const handler = handlerFor(this.handlers, schema, task);
+      bench = { name, handler, running: 0, promised: 0, hasBacklog: false, isRefilling: false };
+      this.#benches.set(name, bench);
+    }
+    return bench;
+  }
+}

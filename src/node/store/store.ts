@@ -1,0 +1,42 @@
+import type { Status } from '../../api/types.js';
+import type { LaneState } from '../../choreography/channel/lane.js';
+import type { CaseRow, Commit, Loaded, Query, Saved } from '../../choreography/turn.js';
+
+export interface OfferQuery {
+  /** Each may be prefixed with its schema. */
+  tasks?: string[];
+  ids?: string[];
+  caseId?: string;
+  after?: string;
+  limit: number;
+}
+
+export interface CaseQuery {
+  schemas?: string[];
+  status?: Status;
+  incidents?: boolean;
+  before?: string;
+  limit: number;
+}
+
+/** Where an organization's state lives. Reads see committed turns only. */
+export interface Store {
+  restore(): Promise<Saved>;
+  load(query: Query): Promise<Loaded>;
+  /** Resolves once the whole turn is on disk. */
+  commit(commit: Commit): Promise<void>;
+
+  /** Ids on the agenda that are due, earliest first. */
+  due(now: number, limit: number): Promise<string[]>;
+  nextDue(): Promise<number>;
+  /** Ids of work on offer, oldest case first. */
+  offers(query: OfferQuery): Promise<string[]>;
+  /** Newest first. */
+  cases(query: CaseQuery): Promise<CaseRow[]>;
+  /** The case with this id, or else those with this key. */
+  find(idOrKey: string): Promise<CaseRow[]>;
+
+  /** Removes a bounded number of acknowledged batches, and says whether more may be left. */
+  pruneOutbox(lanes: LaneState[], sentBefore: number): Promise<boolean>;
+  close(): Promise<void>;
+}

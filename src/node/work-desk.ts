@@ -1,0 +1,134 @@
+import { TuttiError } from '../api/errors.js';
+import type { ClaimedItem, ClaimRequest, Completion, CompletionAnswer } from '../api/types.js';
+import type { Turn } from '../choreography/turn.js';
+import type { Store } from './store/store.js';
+import type { TurnLoop } from './turn-loop.js';
+import { Waiters } from './waiters.js';
+
+const DEFAULT_LEASE_MS = 60_000;
+const MAX_CLAIM = 1000;
+/** How long a request waits for another organization's manager to decide. */
+const VERDICT_WAIT_MS = 5000;
+/** And how long, if it already has other work to hand over. */
+const STRAGGLER_WAIT_MS = 250;
+const ANY_TASK = '';
+
+/** Where pull workers claim and complete work. */
+export class WorkDesk {
+  /** By task name. */
+  readonly #offers = new Waiters<true>();
+  readonly #grants = new Waiters<ClaimedItem>();
+  readonly #verdicts = new Waiters<'accepted' | 'withdrawn'>();
+  #isClosed = false;
+
+  constructor(
+    private readonly loop: TurnLoop,
+    private readonly store: Store,
+  ) {
+    loop.on('turn', (turn) => this.#observe(turn));
+  }
+
+  /** `signal` tells that the worker has gone away. */
+  async claim(request: ClaimRequest, signal: AbortSignal): Promise<ClaimedItem[]> {
+    const { ids, tasks, max = 1, waitMs = 0, leaseMs = DEFAULT_LEASE_MS } = request;
+    const wanted = Math.min(max, MAX_CLAIM);
+    const deadline = performance.now() + waitMs;
+    const giveUpAt = deadline + VERDICT_WAIT_MS;
+    const topic = tasks?.length === 1 ? (tasks[0]?.split('/').at(-1) ?? ANY_TASK) : ANY_TASK;
+    const tried = new Set<string>();
+
+    while (!signal.aborted && !this.#isClosed) {
+      const offer = this.#offers.listen(topic);
+      const limit = wanted + this.#grants.size + tried.size;
+      const free = (await this.store.offers({ ids, tasks, limit }))
+        .filter((id) => !this.#grants.has(id) && !tried.has(id))
+        .slice(0, wanted);
+      if (free.length === 0) {
+        if (!(await offer.within(deadline - performance.now(), signal))) break;
+        tried.clear();
+        continue;
+      }
+      offer.cancel();
+      for (const id of free) tried.add(id);
+      const items = await this.#claimAll(free, leaseMs, giveUpAt - performance.now(), signal);
+      if (items.length > 0 || performance.now() > giveUpAt - STRAGGLER_WAIT_MS) return items;
+    }
+    return [];
+  }
+
+  complete(completions: Completion[]): Promise<CompletionAnswer[]> {
+    return Promise.all(completions.map((completion) => this.#completeOne(completion)));
+  }
+
+  close(): void {
+    this.#isClosed = true;
+    for (const waiters of [this.#offers, this.#grants, this.#verdicts]) waiters.close();
+  }
+
+  async #claimAll(
+    ids: string[],
+    leaseMs: number,
+    patienceMs: number,
+    signal: AbortSignal,
+  ): Promise<ClaimedItem[]> {
+    const waiters = ids.map((id) => this.#grants.listen(id));
+    const giveUp = (): void => waiters.forEach((waiter) => waiter.cancel());
+    signal.addEventListener('abort', giveUp);
+    try {
+      await Promise.all(ids.map((id) => this.#submitClaim(id, leaseMs)));
+      const waitMs = waiters.some(({ heard }) => heard) ? STRAGGLER_WAIT_MS : patienceMs;
+      const grants = await Promise.all(waiters.map((waiter) => waiter.within(waitMs)));
+      const items = grants.filter((item) => item !== undefined);
+      if (!signal.aborted) return items;
+      for (const { id } of items) this.loop.post({ kind: 'release', id });
+      return [];
+    } finally {
+      signal.removeEventListener('abort', giveUp);
+      giveUp();
+    }
+  }
+
+  /** Work of a damaged case is passed over, so that it cannot block the work behind it. */
+  async #submitClaim(id: string, leaseMs: number): Promise<void> {
+    try {
+      await this.loop.submit({ kind: 'claim', id, leaseMs });
+    } catch (error) {
+      if (!(error instanceof TuttiError) || error.retryable) throw error;
+      this.#grants.tell(id, undefined);
+    }
+  }
+
+  async #completeOne(completion: Completion): Promise<CompletionAnswer> {
+    const { id } = completion;
+    const waiter = this.#verdicts.listen(id);
+    try {
+      await this.loop.submit({ kind: 'complete', id, completion, byHandler: false });
+      const verdict = await waiter.within(VERDICT_WAIT_MS);
+      if (verdict === 'accepted') return { id, ok: true };
+      throw verdict === 'withdrawn'
+        ? new TuttiError('withdrawn', 'The work was withdrawn, so its result does not count.')
+        : new TuttiError('pending', 'The result is stored, and awaits a partner. Ask again.');
+    } catch (error) {
+      waiter.cancel();
+      if (!(error instanceof TuttiError)) throw error;
+      return { id, ok: false, error: error.toJSON() };
+    }
+  }
+
+  #observe({ notices, commit }: Turn): void {
+    for (const notice of notices) {
+      const { kind } = notice;
+      if (kind === 'accepted' || kind === 'withdrawn') this.#verdicts.tell(notice.id, kind);
+      if (kind === 'lost' || kind === 'withdrawn') this.#grants.tell(notice.id, undefined);
+      if (kind === 'granted' && !notice.toHandler) {
+        const { id } = notice.item;
+        if (!this.#grants.tell(id, notice.item)) this.loop.post({ kind: 'release', id });
+      }
+    }
+    for (const { task } of commit?.agenda ?? []) {
+      if (task === null) continue;
+      this.#offers.tell(task, true);
+      this.#offers.tell(ANY_TASK, true);
+    }
+  }
+}
