@@ -1,12 +1,10 @@
-import { checkSoundness } from './analysis/soundness.js';
+import { checkSoundness, type Soundness } from './analysis/soundness.js';
 import { readDocument } from './document.js';
 import type { Schema } from './model.js';
 import { parseSchema } from './parse.js';
-import type { Position, Problem, Verdict } from './problem.js';
+import type { Position, Problem } from './problem.js';
 
-export interface CheckResult {
-  verdict: Verdict;
-  problems: Problem[];
+export interface CheckResult extends Soundness {
   /** Present unless the verdict is `invalid`. */
   schema?: Schema;
 }

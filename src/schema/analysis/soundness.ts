@@ -10,7 +10,7 @@ import { checkRecursion } from './checks/recursion.js';
 import { checkUnwritten } from './checks/unwritten.js';
 import { NetAnalysis } from './net-analysis.js';
 
-/** The most search steps for one schema. */
+/** The most search steps for one round of checks. */
 const CHECK_LIMIT = 40_000_000;
 
 interface Check {
@@ -20,16 +20,25 @@ interface Check {
   run(budget: Budget): Iterable<Problem>;
 }
 
+export interface Soundness {
+  verdict: Verdict;
+  problems: Problem[];
+}
+
 /** Checks a valid schema. A problem is reported only if certain, and `sound` only if proved. */
-export function checkSoundness(
-  schema: Schema,
-  limit: number = CHECK_LIMIT,
-): { verdict: Verdict; problems: Problem[] } {
+export function checkSoundness(schema: Schema, limit: number = CHECK_LIMIT): Soundness {
+  const checks = checksOf(schema);
+  // A brief first round keeps one hard search from delaying a problem that is easy to find.
+  const brief = runChecks(checks, Math.ceil(limit / 8));
+  return brief.verdict === 'inconclusive' ? runChecks(checks, limit) : brief;
+}
+
+function runChecks(checks: Check[], limit: number): Soundness {
   const total = new Budget(limit);
   const problems: Problem[] = [];
   const doubts: Problem[] = [];
-  for (const check of checksOf(schema)) {
-    // No one search may use up all that is left, or it could hide a problem that is easy to find.
+  for (const check of checks) {
+    // No one search may use up all that is left, or it could hide what the others would find.
     const budget = new Budget(Math.ceil(total.left / 2), total);
     try {
       for (const problem of check.run(budget)) {

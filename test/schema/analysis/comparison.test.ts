@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { cycles } from '../../../src/schema/analysis/digraph.js';
+import { Flow } from '../../../src/schema/analysis/flow.js';
 import { Lookahead } from '../../../src/schema/analysis/lookahead.js';
 import { placeSlot, taskSlot } from '../../../src/schema/analysis/marking.js';
 import { type OrJoinPlan, planOrJoins } from '../../../src/schema/analysis/or-joins.js';
@@ -118,10 +120,19 @@ function compareRaces({ tasks }: Graph, visits: Visit[], problems: Problem[]): v
   const blamed = withCode(problems, 'unstated-join').map(({ path }) => path[1]);
   expect(crowded.map(({ task }) => task.name)).toEqual(expect.arrayContaining(blamed));
   const onlyAndJoins = tasks.every(({ task }) => task.join === undefined || task.join === 'and');
-  const isSingleEntry = tasks.every(
-    ({ task, inputs }) => task.join === undefined || inputs.length > 1,
-  );
-  if (onlyAndJoins && isSingleEntry) expect(blamed.length > 0).toBe(crowded.length > 0);
+  // With no loop or stated merge to explain a second token, branches must have met unannounced.
+  const hasLoop =
+    cycles(
+      tasks.map(({ id }) => taskSlot(id)),
+      new Flow(tasks).next,
+    ).length > 0;
+  if (
+    onlyAndJoins &&
+    !hasLoop &&
+    tasks.every(({ inputs, task }) => !task.join || inputs.length > 1)
+  ) {
+    expect(blamed.length > 0).toBe(crowded.length > 0);
+  }
 }
 
 function compareConcurrency(graph: Graph, visits: Visit[]): void {
