@@ -1,0 +1,74 @@
+import { spawn } from 'node:child_process';
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import ts from 'typescript';
+
+const PROGRAMS = new URL('programs/', import.meta.url);
+const LOG_TAIL = 3000;
+
+/** The processes and files of one measurement, which all go when it ends. */
+export class Rig {
+  readonly folder = mkdtempSync(join(tmpdir(), 'tutti-bench-'));
+  /** The processes whose memory and CPU time count as the engine's. */
+  readonly pids: number[] = [];
+  readonly #cleanups: (() => Promise<unknown>)[] = [];
+  readonly #failure = new AbortController();
+
+  constructor() {
+    compilePrograms(this.folder);
+  }
+
+  /** Aborts when one of its processes ends, or it is destroyed. */
+  get signal(): AbortSignal {
+    return this.#failure.signal;
+  }
+
+  /** The path of a file of programs/, as plain JavaScript. */
+  program(name: string): string {
+    return join(this.folder, `${name}.js`);
+  }
+
+  start(command: string, parameters: string[], variables: Record<string, string> = {}): void {
+    this.signal.throwIfAborted();
+    const env = { ...process.env, ...variables };
+    const child = spawn(command, parameters, { cwd: this.folder, env });
+    let log = '';
+    for (const stream of [child.stdout, child.stderr]) {
+      stream.on('data', (text: Buffer) => (log = (log + String(text)).slice(-LOG_TAIL)));
+    }
+    child.on('error', (error) => this.#failure.abort(error));
+    const closed = new Promise((resolve) => child.on('close', resolve)).then(() =>
+      this.#failure.abort(new Error(`${command} has ended:\n${log}`)),
+    );
+    if (child.pid !== undefined) this.pids.push(child.pid);
+    this.defer(() => {
+      child.kill('SIGKILL');
+      return closed;
+    });
+  }
+
+  /** Cleanups run latest first. */
+  defer(cleanup: () => Promise<unknown>): void {
+    this.#cleanups.unshift(cleanup);
+  }
+
+  async destroy(): Promise<void> {
+    this.#failure.abort();
+    for (const cleanup of this.#cleanups.splice(0)) await cleanup();
+    rmSync(this.folder, { recursive: true, force: true });
+  }
+}
+
+/** A TypeScript loader in the measured processes would count towards their memory. */
+function compilePrograms(folder: string): void {
+  const compilerOptions = { target: ts.ScriptTarget.ES2023, module: ts.ModuleKind.ESNext };
+  writeFileSync(join(folder, 'package.json'), '{ "type": "module" }');
+  for (const file of readdirSync(PROGRAMS)) {
+    const source = readFileSync(new URL(file, PROGRAMS), 'utf8');
+    writeFileSync(
+      join(folder, file.replace(/\.ts$/, '.js')),
+      ts.transpile(source, compilerOptions),
+    );
+  }
+}
