@@ -29,37 +29,69 @@ const ARITHMETIC: Record<string, (a: number, b: number) => number> = {
 const COMPREHENSIONS = new Set(['all', 'exists', 'exists_one', 'map', 'filter', 'bind']);
 /** The library's `matches` backtracks and cannot be replaced, so calls are renamed to this. */
 const LINEAR_MATCHES = 'matchRe';
+const NAMESPACES = new Set(['cel', 'google', 'optional']);
 
 const environment = createEnvironment();
 const builtIns = new Set(environment.getDefinitions().variables.map(({ name }) => name));
 
 /** Whether CEL keeps this name for itself, so that an expression cannot use it for a field. */
 export function isReserved(name: string): boolean {
-  return builtIns.has(name);
+  return NAMESPACES.has(name);
 }
 
 export function compileExpression(source: string): Expression {
   try {
-    const fields = new Set<string>();
-    let safeSource = source;
-    walk(environment.parse(source).ast, [], (node, bound) => {
-      if (node.op === 'id' && !bound.includes(node.args)) fields.add(node.args);
-      if (node.op === 'rcall' && node.args[0] === 'matches') safeSource = rename(safeSource, node);
-    });
-    const program = environment.parse(safeSource);
+    const { fields, rewritten } = prepare(source);
+    const program = environment.parse(rewritten);
     const { error, type = 'dyn' } = program.check();
     if (error) throw error;
     const evaluate = (values: ReadonlyMap<string, Json>): unknown => {
       try {
-        return fromCel(program(values));
+        return fromCel(program(new Map(fields.map((name) => [aliasOf(name), values.get(name)]))));
       } catch (error) {
         throw new ExpressionError(source, error);
       }
     };
-    return { fields: [...fields], type, evaluate };
+    return { fields, type, evaluate };
   } catch (error) {
     throw new ExpressionError(source, error);
   }
+}
+
+/** Finds the fields, and renames what needs it. Lengths are kept, so that positions stay true. */
+function prepare(source: string): { fields: string[]; rewritten: string } {
+  const fields = new Set<string>();
+  const typeNames = new Set<ASTNode>();
+  let rewritten = source;
+  const replace = (start: number, end: number, from: string, to: string): void => {
+    const part = rewritten.slice(start, end);
+    rewritten = rewritten.slice(0, start) + part.replaceAll(from, to) + rewritten.slice(end);
+  };
+  walk(environment.parse(source).ast, [], (node, bound) => {
+    if ((node.op === '==' || node.op === '!=') && node.args.some(isTypeCall)) {
+      for (const side of node.args) typeNames.add(side);
+    }
+    if (node.op === 'id' && !bound.includes(node.args) && !typeNames.has(node)) {
+      fields.add(node.args);
+      replace(node.start, node.end, node.args, aliasOf(node.args));
+    }
+    if (node.op === 'rcall' && node.args[0] === 'matches') {
+      const [, receiver, [pattern]] = node.args;
+      // Compiled now, so that a broken pattern is reported with the schema.
+      if (pattern?.op === 'value' && typeof pattern.args === 'string') linearPattern(pattern.args);
+      replace(receiver.end, pattern?.start ?? node.end, 'matches', LINEAR_MATCHES);
+    }
+  });
+  return { fields: [...fields], rewritten };
+}
+
+/** `type` and `list` are good names for fields, so they name CEL's types only beside `type(x)`. */
+function aliasOf(field: string): string {
+  return builtIns.has(field) && !isReserved(field) ? `_${field.slice(1)}` : field;
+}
+
+function isTypeCall(node: ASTNode): boolean {
+  return node.op === 'call' && node.args[0] === 'type';
 }
 
 /** JSON numbers are CEL doubles and `1` is an int, so authors need the two to mix. */
@@ -80,15 +112,6 @@ function createEnvironment(): Environment {
     .registerFunction(`string.${LINEAR_MATCHES}(string): bool`, (text: string, pattern: string) =>
       linearPattern(pattern).test(text),
     );
-}
-
-/** Both names have the same length, so the positions of other calls stay true. */
-function rename(source: string, call: ASTNode & { op: 'rcall' }): string {
-  const [, receiver, [pattern]] = call.args;
-  if (pattern?.op === 'value' && typeof pattern.args === 'string') linearPattern(pattern.args);
-  const between = source.slice(receiver.end, pattern?.start);
-  const renamed = between.replaceAll('matches', LINEAR_MATCHES);
-  return source.slice(0, receiver.end) + renamed + source.slice(receiver.end + between.length);
 }
 
 /** Visits every node, with the names that comprehensions have bound around it. */

@@ -14,7 +14,7 @@ export function parseSchema(source: unknown): { schema?: Schema; problems: Probl
   const misshapen = checkShape(source);
   // Dropping the misshapen parts lets the mistakes in the rest be reported in the same run.
   const rest: unknown = misshapen.length === 0 ? source : without(source, misshapen);
-  if (rest !== source && checkShape(rest).length > 0) return { problems: misshapen };
+  if (misshapen.length > 0 && checkShape(rest).length > 0) return { problems: misshapen };
 
   const schema = normalize(rest as SchemaSource);
   const isEcho = ({ path }: Problem): boolean =>
