@@ -40,7 +40,7 @@ export function compileText(text: string): Compilation<Problem & Position> {
   const compilation = compileSource(document.value);
   const problems = compilation.problems
     .map((problem) => ({ ...problem, ...document.locate(problem.path) }))
-    .sort((a, b) => a.line - b.line);
+    .sort((a, b) => a.line - b.line || a.column - b.column);
   return { ...compilation, problems };
 }
 

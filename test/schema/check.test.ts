@@ -1,8 +1,9 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
+import { compileText } from '../../src/partition/compile.js';
 import { checkSoundness } from '../../src/schema/analysis/soundness.js';
-import { checkSource, checkText } from '../../src/schema/check.js';
+import { checkSource } from '../../src/schema/check.js';
 import type { Schema } from '../../src/schema/model.js';
 import { chain, looped, nested, schemaOf, type Tasks, wide, writing } from './analysis/schemas.js';
 
@@ -370,19 +371,20 @@ describe('large schemas', () => {
   });
 });
 
-describe('checkText', () => {
+describe('a text', () => {
   const header = 'name: n\nroles: [a]\ndata: { x: {} }\nstart: first\ntasks:\n';
 
   test('gives problems in the order of their lines, and the schema although it is unsound', () => {
-    const result = checkText(`${header}  first: { role: a, reads: [x] }\n  island: { role: a }\n`);
+    const result = compileText(
+      `${header}  first: { role: a, reads: [x] }\n  island: { role: a }\n`,
+    );
     expect(result).toMatchObject({
       verdict: 'unsound',
       problems: [
         { code: 'unwritten-field', line: 6, column: 29 },
         { code: 'dead-task', line: 7, column: 3 },
       ],
-      schema: { name: 'n' },
-      source: { start: 'first' },
+      compiled: { name: 'n' },
     });
   });
 
@@ -390,7 +392,7 @@ describe('checkText', () => {
     ['  first: [', 'syntax'],
     ['  first: { role: a, next: nowhere }', 'unknown-name'],
   ])('calls %j invalid', (tasks, code) => {
-    const { verdict, problems, schema } = checkText(header + tasks);
-    expect([verdict, problems[0]?.code, schema]).toEqual(['invalid', code, undefined]);
+    const { verdict, problems, compiled } = compileText(header + tasks);
+    expect([verdict, problems[0]?.code, compiled]).toEqual(['invalid', code, undefined]);
   });
 });
