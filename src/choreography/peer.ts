@@ -101,7 +101,7 @@ export class Peer {
 
     const envelopes = this.#activeLinks().flatMap((link) => {
       const to = link.partner;
-      if (link.hasStalled(this.#time.uptime)) notices.push({ kind: 'stalled', org: to });
+      notices.push(...link.takeNotices(this.#time.uptime));
       return link.takeEnvelopes(this.#time.uptime).map((envelope) => ({ to, envelope }));
     });
     return { commit: isEmpty(commit) ? undefined : commit, envelopes, answers, notices };
@@ -148,11 +148,9 @@ export class Peer {
   #receive({ from, envelope }: Input & { kind: 'envelope' }): void {
     if (!this.#partners.has(from)) return;
     const link = this.#linkTo(from);
-    const wasSound = link.problem === undefined;
     const deliveries = this.#unlessGarbled('an envelope', from, () =>
       link.receive(envelope, this.#time.uptime),
     );
-    if (wasSound && link.problem !== undefined) this.#effects.warn(link.problem);
 
     for (const { lane, frame } of deliveries ?? []) {
       this.#unlessGarbled('a frame', from, () => {

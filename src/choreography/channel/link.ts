@@ -1,6 +1,7 @@
 import { Batch, type Envelope } from '#proto';
 import { at } from '../../schema/graph.js';
 import { chunk } from '../chunk.js';
+import type { Notice } from '../notices.js';
 import {
   Divergence,
   Lane,
@@ -46,6 +47,7 @@ export class Link {
   #greetAt = 0;
   #greetingMs = GREETING_MS.first;
   #silentSince?: number;
+  #untold: Notice[] = [];
 
   constructor(
     readonly partner: string,
@@ -167,11 +169,12 @@ export class Link {
     }));
   }
 
-  /** True once for each long silence. */
-  hasStalled(now: number): boolean {
-    if (now < (this.#silentSince ?? now) + STALLED_AFTER_MS) return false;
+  /** Tells once of a divergence, and once of each long silence. */
+  takeNotices(now: number): Notice[] {
+    if (this.problem !== undefined) return this.#untold.splice(0);
+    if (now < (this.#silentSince ?? now) + STALLED_AFTER_MS) return [];
     this.#silentSince = now;
-    return true;
+    return [{ kind: 'stalled', org: this.partner }];
   }
 
   #notePositions({ positions }: Envelope, now: number): void {
@@ -197,11 +200,13 @@ export class Link {
   }
 
   #guard(action: () => void): void {
+    if (this.problem !== undefined) return;
     try {
       action();
     } catch (error) {
       if (!(error instanceof Divergence)) throw error;
-      this.problem ??= `The channel to ${this.partner} is held, because ${error.message}`;
+      this.problem = `The channel to ${this.partner} is held, because ${error.message}`;
+      this.#untold = [{ kind: 'warning', message: this.problem }];
     }
   }
 }

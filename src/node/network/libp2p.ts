@@ -18,8 +18,6 @@ export interface NodeOptions {
   signingKey: KeyObject;
   listen: string[];
   admits: (peer: PeerId) => boolean;
-  /** The only topics that exist for this node. It may grow. */
-  topics: Set<string>;
 }
 
 export function inboxTopic(peerId: string): string {
@@ -27,7 +25,7 @@ export function inboxTopic(peerId: string): string {
 }
 
 /** A node with no discovery of any kind: it talks to the peers that it is told to dial or admit. */
-export function createNode({ signingKey, listen, admits, topics }: NodeOptions): Promise<Node> {
+export function createNode({ signingKey, listen, admits }: NodeOptions): Promise<Node> {
   const { d, x } = signingKey.export({ format: 'jwk' });
   const raw = Buffer.concat([d, x].map((half) => Buffer.from(String(half), 'base64url')));
   const denies = (peer: PeerId): boolean => !admits(peer);
@@ -48,7 +46,6 @@ export function createNode({ signingKey, listen, admits, topics }: NodeOptions):
     services: {
       identify: identify(),
       pubsub: gossipsub({
-        allowedTopics: topics,
         maxInboundDataLength: MAX_MESSAGE_BYTES,
         // Partners behind one address, loopback included, would otherwise be scored as an attack.
         scoreParams: { IPColocationFactorWeight: 0 },

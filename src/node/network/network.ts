@@ -33,7 +33,6 @@ interface NetworkEvents {
 /** Carries envelopes to and from partners, best effort. Reliability is the channel's job. */
 export class Network extends EventEmitter<NetworkEvents> {
   readonly #peerId: string;
-  readonly #topics = new Set<string>();
   readonly #byOrg = new Map<string, Contact>();
   readonly #byPeerId = new Map<string, Contact>();
   readonly #recentWarnings = new LRUCache<string, true>({ max: 1000, ttl: 60_000 });
@@ -60,7 +59,6 @@ export class Network extends EventEmitter<NetworkEvents> {
         const contact = { card, id: peerIdFromString(card.peerId), sealer, isDialling: false };
         this.#byOrg.set(card.org, contact);
         this.#byPeerId.set(card.peerId, contact);
-        this.#topics.add(inboxTopic(card.peerId));
       } catch (error) {
         this.#warn(`The encryption key of ${card.org} is not usable: ${messageOf(error)}`);
       }
@@ -69,12 +67,10 @@ export class Network extends EventEmitter<NetworkEvents> {
   }
 
   async start(listen: string): Promise<void> {
-    const inbox = inboxTopic(this.#peerId);
     const node = await createNode({
       signingKey: this.keys.signing,
       listen: [listen],
       admits: (peer) => this.#admits(peer),
-      topics: this.#topics.add(inbox),
     });
     const { pubsub } = node.services;
     node.addEventListener('connection:open', ({ detail }) => this.#replaceOlder(detail));
@@ -97,7 +93,7 @@ export class Network extends EventEmitter<NetworkEvents> {
         /listen (E[A-Z]+: [a-z ]*[a-z])/.exec(messageOf(error))?.[1] ?? messageOf(error);
       throw new TuttiError('conflict', `Cannot listen for partners on ${listen}: ${cause}.`);
     }
-    pubsub.subscribe(inbox);
+    pubsub.subscribe(inboxTopic(this.#peerId));
     this.#node = node;
     // libp2p gives up on a peer after five tries, so this redials for ever instead.
     this.#redialler = setInterval(() => this.#dialAll(), REDIAL_EVERY_MS);
