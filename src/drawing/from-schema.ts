@@ -1,0 +1,60 @@
+import type { Compiled } from '../partition/compile.js';
+import { type NetLayout, type Site, usersOf } from '../partition/layout.js';
+import type { Placement } from '../partition/placement.js';
+import { branchLabels, taskNode } from './captions.js';
+import type { Drawing, Node, Region, Sheet } from './model.js';
+import { SheetBuilder, START } from './sheet-builder.js';
+
+/** The whole schema, as only its author knows it. */
+export function drawSchema({ name, layout, placement }: Compiled): Drawing {
+  const sheets = layout.nets.filter((net) => !net.implicit).map((net) => drawNet(net, placement));
+  return { title: name, roles: layout.schema.roles, sheets };
+}
+
+function drawNet(net: NetLayout, placement: Placement): Sheet {
+  const sheet = new SheetBuilder();
+  const { name: netName, start } = net.graph.net;
+  sheet.connect('flow', START, start);
+
+  for (const site of net.sites) {
+    const { name, next, split, while: milestone, cancels } = site.task;
+    sheet.add(nodeOf(site, placement), regionAround(site, placement));
+    const labels = branchLabels(
+      split,
+      next.map(({ when }) => when),
+    );
+    next.forEach(({ to }, index) => sheet.connect('flow', name, to, labels[index]));
+    if (milestone !== undefined) sheet.connect('milestone', milestone, name);
+    if (Array.isArray(cancels)) for (const target of cancels) sheet.connect('cancel', name, target);
+  }
+  for (const { id, name } of net.graph.places) {
+    if (name === undefined) continue;
+    const [user] = usersOf(net, id);
+    sheet.add({ id: name, shape: 'place', name }, user && regionAround(user, placement));
+  }
+  for (const { name, next } of net.graph.net.places) {
+    for (const task of next) sheet.connect('flow', name, task);
+  }
+  return sheet.build(netName === undefined ? undefined : `subnet ${netName}`);
+}
+
+function nodeOf(site: Site, placement: Placement): Node {
+  const { task, node, subnet } = site;
+  // The layout wraps a plain multiple-instance task in a subnet, which its author never wrote.
+  const isWrapped = subnet?.implicit === true;
+  return taskNode({
+    ...task,
+    role: placement.roleOf(site),
+    work: task.work || isWrapped,
+    join: { kind: node.join, inputs: node.inputs.length },
+    split: { kind: task.split, outputs: task.next.length },
+    ends: node.ends,
+    subnet: !isWrapped && task.net,
+  });
+}
+
+/** Most tasks are a region of their own for no particular reason, which is not worth a frame. */
+function regionAround(site: Site, placement: Placement): Region | undefined {
+  const { id, reasons } = placement.regionOf(site);
+  return reasons.length > 0 ? { id: String(id), manager: placement.managerOf(site) } : undefined;
+}
