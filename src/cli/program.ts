@@ -69,6 +69,26 @@ export function createProgram(): Command {
     .description('check a schema, and show who does and learns what')
     .action(run(() => import('./commands/check.js'), 'check'));
   program
+    .command('graph <file>')
+    .description("draw a schema, or one role's view of it")
+    .option('--role <role>', "show only what this role's partition holds")
+    .addOption(
+      new Option('--format <format>', '(default: svg, or mermaid for --out *.mmd)').choices([
+        'svg',
+        'mermaid',
+      ]),
+    )
+    .option('--out <file>', 'write it here, not to standard output')
+    .action(run(() => import('./commands/graph.js'), 'graph'));
+  program
+    .command('simulate <file>')
+    .description('run a schema on simulated peers, with made-up data')
+    .option('--input <json>', 'input fields, or @FILE; the rest are made up')
+    .option('--seed <number>', 'repeat a run', integer)
+    .option('--faults', 'lose, repeat and delay messages, cut links and crash peers')
+    .option('--steps <number>', 'stop after this many tasks and timers', integer, 1000)
+    .action(run(() => import('./commands/simulate.js'), 'simulate'));
+  program
     .command('test <files...>')
     .description('play scenario files on simulated peers')
     .option('--faults', 'lose, repeat and delay messages, cut links and crash peers')
