@@ -2,6 +2,7 @@
 import {
   type Accept,
   Event,
+  type Past,
   type Publication,
   type Task,
   type Value,
@@ -90,7 +91,7 @@ export function conclude(step: Step, work: Work): void {
     return;
   }
   const { versions } = only(
-    work.past,
+    pastAfterSet(work, task),
     publicationsOf(task).map(({ field }) => field),
   );
   const past = { clock: work.past.clock + 1, spin, versions };
@@ -126,8 +127,14 @@ function evaluate(step: Step, work: Work, task: Task): number[] {
     throw new ValueError(`The guard \`${guard}\` gave neither true nor false`);
   });
   // Stored last, so that a retry after a failing guard does not apply `set` twice.
-  store(step, work, values);
+  for (const value of values) step.state.values.put(value);
   return taken;
+}
+
+/** The work's own past leaves `set` out, because detached instances still start from it. */
+function pastAfterSet({ id, past }: Work, { sets }: Task): Past {
+  const fields = sets.map(({ target }) => target.field);
+  return fields.length === 0 ? past : withWrites(past, fields, id);
 }
 
 function chooseBranches({ split, guards }: Task, holds: (guard: string) => boolean): number[] {
@@ -166,16 +173,17 @@ export function receiveAccept(step: Step, { ref, credit }: Accept): void {
 
 function publishWrites(step: Step, work: Work, task: Task): string[] {
   const publications = new Map(publicationsOf(task).map((each) => [each.field, each.readers]));
+  const past = pastAfterSet(work, task);
   if (step.plan.net(task.net).endsEarly) {
     const presence = presenceIn(step, work.scope);
-    const written = { ...only(work.past, [...publications.keys()]), clock: work.past.clock + 1 };
+    const written = { ...only(past, [...publications.keys()]), clock: past.clock + 1 };
     presence.written = merge([presence.written ?? NO_PAST, written]);
     step.state.presences.put(presence);
   }
   const published = [];
   for (const [field, readers] of publications) {
     // What a subnet returns has gone to its readers already, straight from its writer.
-    if (writerOf(work.past, field) !== work.id) continue;
+    if (writerOf(past, field) !== work.id) continue;
     const value = step.state.values.get(valueId(field, work.id)) as Value;
     step.publish(value, readers);
     published.push(value.id);
