@@ -91,8 +91,11 @@ function checkMessage<Kind extends MessageKind>(
 ): void {
   const scope = scopeOf(message.body);
   demand(isScope(scope), 'its scope is malformed');
-  const { managers } = step.plan.net(netOf(scope));
-  demand(managers.includes(step.plan.managerOf(scope)), 'its scope names the wrong manager');
+  // Items can come from a net far beneath their task, in which its manager has no part.
+  if (message.kind !== 'more') {
+    const { managers } = step.plan.net(netOf(scope));
+    demand(managers.includes(step.plan.managerOf(scope)), 'its scope names the wrong manager');
+  }
   CHECKS[message.kind](step, message.body, from);
 }
 
