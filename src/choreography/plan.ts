@@ -173,6 +173,7 @@ function behaviourOf(transition: Transition): Behaviour {
   return {
     ...{ id, inputs, outputs, clears, withdraws, forgives },
     join: quorum ?? (join === 'matched' ? 'or' : (join as Split)),
+    detours: [],
     split: transition.split as Split,
     milestone: transition.milestone ?? undefined,
     mutex: transition.mutex?.toString(),

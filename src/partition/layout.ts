@@ -2,6 +2,7 @@ import { collectionDepths } from '../schema/dataflow.js';
 import { at, buildGraph, type Graph, type TaskNode } from '../schema/graph.js';
 import { MAX_SUBNET_DEPTH } from '../schema/limits.js';
 import type { Net, Schema, Task } from '../schema/model.js';
+import { normalizeTask } from '../schema/normalize.js';
 
 /** A net of a schema, with numbers for its tasks and places that no other net uses. */
 export interface NetLayout {
@@ -92,19 +93,10 @@ function withImplicitNets(schema: Schema): Schema {
     if (!task.each || task.net !== undefined) return task;
     const { name, role, writes } = task;
     const reads = [...new Set([...task.reads, task.each.as])];
-    const instance: Task = {
-      name,
-      role,
-      reads,
-      writes,
-      set: [],
-      next: [],
-      split: 'and',
-      work: true,
-    };
+    const instance = normalizeTask(name, { role, reads, writes });
     // An author cannot write this name.
     const net = `/${implicit.length}`;
-    implicit.push({ name: net, start: name, tasks: [instance], places: [] });
+    implicit.push({ name: net, start: name, tasks: [instance], undoTasks: [], places: [] });
     return { ...task, net, work: false };
   };
   const rewrite = (net: Net): Net => ({ ...net, tasks: net.tasks.map(wrap) });

@@ -1,4 +1,4 @@
-import { compileExpression, isReserved } from './expression.js';
+import { compileExpression, type Expression, isReserved } from './expression.js';
 import type { Net, Schema, Task } from './model.js';
 
 /** The fields that a task gives a new value: by its work, its subnet or `set`. */
@@ -6,14 +6,29 @@ export function writtenFields(task: Task): string[] {
   return [...new Set([...task.writes, ...task.set.map(({ field }) => field)])];
 }
 
-/** The fields that an expression names. One that does not compile is reported by validation. */
-export function fieldsOf(source: string | undefined): string[] {
-  if (source === undefined) return [];
+/** What an expression names. One that does not compile is reported by validation. */
+function usesOf(source: string | undefined): Pick<Expression, 'fields' | 'earlier' | 'counted'> {
   try {
-    return compileExpression(source).fields.filter((name) => !isReserved(name));
+    if (source !== undefined) return compileExpression(source);
   } catch {
-    return [];
+    // Falls through to nothing.
   }
+  return { fields: [], earlier: [], counted: [] };
+}
+
+export function fieldsOf(source: string | undefined): string[] {
+  return usesOf(source).fields.filter((name) => !isReserved(name));
+}
+
+/** The fields whose previous values, and the tasks whose runs, `set` and the guards ask about. */
+export function historyUsedBy({ set, next }: Task): { earlier: string[]; counted: string[] } {
+  const uses = [...set.map(({ expression }) => expression), ...next.map(({ when }) => when)].map(
+    usesOf,
+  );
+  return {
+    earlier: [...new Set(uses.flatMap(({ earlier }) => earlier))],
+    counted: [...new Set(uses.flatMap(({ counted }) => counted))],
+  };
 }
 
 /** The fields that `set` and the guards use before `set` has written them. */

@@ -5,9 +5,18 @@ import { linearPattern } from './pattern.js';
 export interface Expression {
   /** The fields that it names. */
   fields: string[];
+  /** The fields of which it asks `previous`, and the tasks of which `runs` or `completed`. */
+  earlier: string[];
+  counted: string[];
   /** Its CEL type: `dyn` where that depends on the data. */
   type: string;
-  evaluate(fields: ReadonlyMap<string, Json>): unknown;
+  evaluate(fields: ReadonlyMap<string, Json>, history?: History): unknown;
+}
+
+/** What an expression may ask about the past of its task. */
+export interface History {
+  previous(field: string): Json;
+  runs(task: string): number;
 }
 
 export class ExpressionError extends Error {
@@ -31,6 +40,11 @@ const COMPREHENSIONS = new Set(['all', 'exists', 'exists_one', 'map', 'filter', 
 const LINEAR_MATCHES = 'matchRe';
 const NAMESPACES = new Set(['cel', 'google', 'optional']);
 
+const HISTORY_FUNCTIONS = new Set(['previous', 'runs', 'completed']);
+
+/** The library gives functions no context, so this holds it during an evaluation. */
+let consulted: History | undefined;
+
 const environment = createEnvironment();
 const builtIns = new Set(environment.getDefinitions().variables.map(({ name }) => name));
 
@@ -41,26 +55,30 @@ export function isReserved(name: string): boolean {
 
 export function compileExpression(source: string): Expression {
   try {
-    const { fields, rewritten } = prepare(source);
+    const { rewritten, ...uses } = prepare(source);
+    const { fields } = uses;
     const program = environment.parse(rewritten);
     const { error, type = 'dyn' } = program.check();
     if (error) throw error;
-    const evaluate = (values: ReadonlyMap<string, Json>): unknown => {
+    const evaluate = (values: ReadonlyMap<string, Json>, history?: History): unknown => {
+      consulted = history;
       try {
         return fromCel(program(new Map(fields.map((name) => [aliasOf(name), values.get(name)]))));
       } catch (error) {
         throw new ExpressionError(source, error);
+      } finally {
+        consulted = undefined;
       }
     };
-    return { fields, type, evaluate };
+    return { ...uses, type, evaluate };
   } catch (error) {
     throw new ExpressionError(source, error);
   }
 }
 
 /** Finds the fields, and renames what needs it. Lengths are kept, so that positions stay true. */
-function prepare(source: string): { fields: string[]; rewritten: string } {
-  const fields = new Set<string>();
+function prepare(source: string): Omit<Expression, 'type' | 'evaluate'> & { rewritten: string } {
+  const [fields, earlier, counted] = [new Set<string>(), new Set<string>(), new Set<string>()];
   const typeNames = new Set<ASTNode>();
   let rewritten = source;
   const replace = (start: number, end: number, from: string, to: string): void => {
@@ -75,6 +93,13 @@ function prepare(source: string): { fields: string[]; rewritten: string } {
       fields.add(node.args);
       replace(node.start, node.end, node.args, aliasOf(node.args));
     }
+    if (node.op === 'call' && HISTORY_FUNCTIONS.has(node.args[0])) {
+      const [name, [subject]] = node.args;
+      if (subject?.op !== 'value' || typeof subject.args !== 'string') {
+        throw new Error(`${name} takes a name in quotes`);
+      }
+      (name === 'previous' ? earlier : counted).add(subject.args);
+    }
     if (node.op === 'rcall' && node.args[0] === 'matches') {
       const [, receiver, [pattern]] = node.args;
       // Compiled now, so that a broken pattern is reported with the schema.
@@ -82,7 +107,7 @@ function prepare(source: string): { fields: string[]; rewritten: string } {
       replace(receiver.end, pattern?.start ?? node.end, 'matches', LINEAR_MATCHES);
     }
   });
-  return { fields: [...fields], rewritten };
+  return { fields: [...fields], earlier: [...earlier], counted: [...counted], rewritten };
 }
 
 /** `type` and `list` are good names for fields, so they name CEL's types only beside `type(x)`. */
@@ -108,6 +133,12 @@ function createEnvironment(): Environment {
   }
   return cel
     .registerOperator('double % double', (a: number, b: number) => a % b)
+    .registerFunction(
+      'previous(string): dyn',
+      (field: string) => consulted?.previous(field) ?? null,
+    )
+    .registerFunction('runs(string): int', (task: string) => BigInt(consulted?.runs(task) ?? 0))
+    .registerFunction('completed(string): bool', (task: string) => (consulted?.runs(task) ?? 0) > 0)
     .registerOperator('int == double', (a: bigint, b: number) => Number(a) === b)
     .registerFunction(`string.${LINEAR_MATCHES}(string): bool`, (text: string, pattern: string) =>
       linearPattern(pattern).test(text),

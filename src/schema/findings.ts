@@ -43,6 +43,11 @@ export class Findings {
 
   expect(kind: Kind, name: string | undefined, path: Path): void {
     if (name === undefined || this.knows(kind, name)) return;
+    if (kind.startsWith('task') && this.net.undoTasks.some((task) => task.name === name)) {
+      const message = `"${name}" is the undo of another task, so it can have no other part in the net.`;
+      this.report('invalid-task', path, message, 'Use a task of its own here.');
+      return;
+    }
     const advice = `Declare it under ${DECLARED_UNDER[kind]}.`;
     const fix = suggest(name, [...this.#names[kind]], advice);
     this.report('unknown-name', path, `There is no ${kind} "${name}".`, fix);

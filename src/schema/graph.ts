@@ -9,6 +9,8 @@ export interface Transition {
   split: Split;
   /** One for each entry of `next`, in its order. Entries of an `xor` split may share a place. */
   outputs: { place: number; guarded: boolean }[];
+  /** Its other ways out: one for each of `errors`, in their order, and then its deadline's. */
+  detours: Detour[];
   milestone?: number;
   mutex?: string;
   /** The places that its completion empties. */
@@ -19,6 +21,16 @@ export interface Transition {
   forgives: { task: number; place: number }[];
   /** Set if its completion stops everything else in its net, or in the case. */
   ends?: 'net' | 'case';
+}
+
+/**
+ * A way out that marks all its places, and writes, cancels and ends nothing. An `error` ends running
+ * work. A `deadline` does too, or else takes the tokens of work that has not started, whatever its
+ * `while` or `mutex`. A `reminder` comes at those same times, and leaves work and tokens as they are.
+ */
+export interface Detour {
+  kind: 'error' | 'deadline' | 'reminder';
+  places: number[];
 }
 
 export interface TaskNode extends Transition {
@@ -71,12 +83,16 @@ export function buildGraph(net: Net): Graph {
 
   const start = flowTo(net.start).id;
   for (const node of tasks) {
-    const targets = new Set(node.task.next.map(({ to }) => to));
-    const flows = new Map([...targets].map((to) => [to, flowTo(to)]));
+    const flows = new Map(targetsOf(node.task).map((to) => [to, flowTo(to)]));
+    const placeOf = (to: string): number => (flows.get(to) as PlaceNode).id;
     for (const place of flows.values()) place.producers.push(node.id);
     node.outputs = node.task.next.map(({ to, when }) => ({
-      place: (flows.get(to) as PlaceNode).id,
+      place: placeOf(to),
       guarded: when !== undefined,
+    }));
+    node.detours = detoursOf(node.task).map(({ kind, next }) => ({
+      kind,
+      places: next.map(placeOf),
     }));
     const milestone = declared.get(node.task.while ?? '');
     node.milestone = milestone?.id;
@@ -93,10 +109,35 @@ export function buildGraph(net: Net): Graph {
   return graph;
 }
 
+export function detoursOf({ errors, deadline }: Task): { kind: Detour['kind']; next: string[] }[] {
+  const routes = errors.map(({ next }) => ({ kind: 'error' as const, next }));
+  return deadline
+    ? [...routes, { kind: deadline.keep ? 'reminder' : 'deadline', next: deadline.next }]
+    : routes;
+}
+
+/** The tasks and places to which a task can lead, in any way. Each has one flow from it. */
+export function targetsOf(task: Task): string[] {
+  const detours = detoursOf(task).flatMap(({ next }) => next);
+  return [...new Set([...task.next.map(({ to }) => to), ...detours])];
+}
+
+/** The places that a task can mark, in any way. */
+export function placesFedBy({ outputs, detours }: Transition): number[] {
+  return [
+    ...new Set([...outputs.map(({ place }) => place), ...detours.flatMap(({ places }) => places)]),
+  ];
+}
+
+export function endedBy({ cancels, fails }: Task): Transition['ends'] {
+  if (fails !== undefined) return 'case';
+  return typeof cancels === 'string' ? cancels : undefined;
+}
+
 function bareNode(task: Task, id: number): TaskNode {
-  const { join = 'xor', split, mutex, cancels } = task;
-  const ends = typeof cancels === 'string' ? cancels : undefined;
-  const lists = { inputs: [], outputs: [], clears: [], withdraws: [], forgives: [] };
+  const { join = 'xor', split, mutex } = task;
+  const ends = endedBy(task);
+  const lists = { inputs: [], outputs: [], detours: [], clears: [], withdraws: [], forgives: [] };
   return { id, task, join, split, mutex, ends, ...lists };
 }
 
@@ -112,7 +153,7 @@ function addCancellation(
   canceller.withdraws = withdrawn.map(idOf);
   canceller.clears = [...emptied.map(idOf), ...directFlows];
 
-  const fed = withdrawn.flatMap(({ outputs }) => outputs.map(({ place }) => place));
+  const fed = withdrawn.flatMap(placesFedBy);
   canceller.forgives = [...new Set([...emptied.map(idOf), ...fed])].flatMap((place) =>
     at(places, place)
       .consumers.filter((task) => typeof at(tasks, task).join === 'number')

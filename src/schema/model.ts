@@ -8,6 +8,25 @@ export interface Schema {
   output: string[];
   /** The root net comes first. */
   nets: [Net, ...Net[]];
+  cancel: CancelRule;
+  deadline?: CaseDeadline;
+}
+
+export interface CancelRule {
+  by: string[];
+  /** Once this task has completed, nobody may cancel. */
+  until?: string;
+}
+
+/** Either a duration, or an expression that gives an instant. */
+export interface Due {
+  afterMs?: number;
+  at?: string;
+}
+
+export interface CaseDeadline extends Due {
+  /** The code with which an overdue case fails. Without one it has an incident, and goes on. */
+  fails?: string;
 }
 
 export type FieldSchema = boolean | Record<string, unknown>;
@@ -19,6 +38,8 @@ export interface Net {
   /** The role that takes every decision of this net, if the author wants central control. */
   manager?: string;
   tasks: Task[];
+  /** The tasks that others name in `undo`. They are on no flow. */
+  undoTasks: Task[];
   places: Place[];
 }
 
@@ -51,6 +72,19 @@ export interface Task {
   cancels?: string[] | 'net' | 'case';
   each?: Each;
   net?: string;
+  errors: { code: string; next: string[] }[];
+  fails?: string;
+  deadline?: Deadline;
+  undo?: string;
+  final: boolean;
+  undoes: string[];
+}
+
+export interface Deadline extends Due {
+  next: string[];
+  /** Whether the work goes on as well. */
+  keep: boolean;
+  everyMs?: number;
 }
 
 export interface Assignment {

@@ -1,7 +1,13 @@
 import { durationMs } from './duration.js';
-import type { Branch, Each, FieldSchema, Join, Net, Schema, Split, Task } from './model.js';
+import type { Branch, Due, Each, FieldSchema, Join, Net, Schema, Split, Task } from './model.js';
 
 type Expression = string | number | boolean;
+type Targets = string | string[];
+
+interface DueSource {
+  after?: string;
+  at?: string;
+}
 
 /** A schema as it is written. language.json describes the same shape. */
 export interface SchemaSource extends NetSource {
@@ -11,6 +17,8 @@ export interface SchemaSource extends NetSource {
   input?: string[];
   output?: string[];
   nets?: Record<string, NetSource>;
+  cancel?: { by?: string[]; until?: string };
+  deadline?: DueSource & { fails?: string };
 }
 
 export interface NetSource {
@@ -18,7 +26,7 @@ export interface NetSource {
   start: string;
   manager?: string;
   tasks: Record<string, TaskSource>;
-  places?: Record<string, { description?: string; next?: string | string[] }>;
+  places?: Record<string, { description?: string; next?: Targets }>;
 }
 
 export interface TaskSource {
@@ -38,6 +46,12 @@ export interface TaskSource {
   cancels?: string[] | 'net' | 'case';
   each?: Pick<Each, 'in' | 'as'> & Partial<Each>;
   net?: string;
+  errors?: Record<string, Targets>;
+  fails?: string;
+  deadline?: DueSource & { next: Targets; keep?: boolean; every?: string };
+  undo?: string;
+  final?: boolean;
+  undoes?: Targets;
 }
 
 export function normalize(source: SchemaSource): Schema {
@@ -51,20 +65,28 @@ export function normalize(source: SchemaSource): Schema {
       normalizeNet(source),
       ...byName(source.nets).map(([name, net]) => ({ name, ...normalizeNet(net) })),
     ],
+    cancel: {
+      by: sorted(source.cancel?.by ?? source.roles.slice(0, 1)),
+      until: source.cancel?.until,
+    },
+    deadline: source.deadline && { ...normalizeDue(source.deadline), fails: source.deadline.fails },
   };
 }
 
 function normalizeNet({ start, manager, tasks, places }: NetSource): Net {
+  const all = byName(tasks).map(([name, task]) => normalizeTask(name, task));
+  const undos = new Set(all.map(({ undo }) => undo));
   return {
     start,
     manager,
-    tasks: byName(tasks).map(([name, task]) => normalizeTask(name, task)),
-    places: byName(places).map(([name, { next = [] }]) => ({ name, next: sorted([next].flat()) })),
+    tasks: all.filter(({ name }) => !undos.has(name)),
+    undoTasks: all.filter(({ name }) => undos.has(name)),
+    places: byName(places).map(([name, { next }]) => ({ name, next: sorted(next) })),
   };
 }
 
-function normalizeTask(name: string, source: TaskSource): Task {
-  const { split = 'and', next = [], cancels, each, after, net } = source;
+export function normalizeTask(name: string, source: TaskSource): Task {
+  const { split = 'and', next = [], cancels, each, after, net, deadline } = source;
   const branches = [next].flat().map(normalizeBranch);
   return {
     name,
@@ -81,13 +103,32 @@ function normalizeTask(name: string, source: TaskSource): Task {
     split,
     join: source.join,
     work: source.work !== false && after === undefined && net === undefined,
-    afterMs: after === undefined ? undefined : durationMs(after),
+    afterMs: lengthOf(after),
     while: source.while,
     mutex: source.mutex,
     cancels: Array.isArray(cancels) ? sorted(cancels) : cancels,
     each: each && { wait: true, open: false, sequential: false, ...each },
     net,
+    errors: byName(source.errors).map(([code, targets]) => ({ code, next: sorted(targets) })),
+    fails: source.fails,
+    deadline: deadline && {
+      ...normalizeDue(deadline),
+      next: sorted(deadline.next),
+      keep: deadline.keep ?? false,
+      everyMs: lengthOf(deadline.every),
+    },
+    undo: source.undo,
+    final: source.final ?? false,
+    undoes: sorted(source.undoes),
   };
+}
+
+function normalizeDue({ after, at }: DueSource): Due {
+  return { afterMs: lengthOf(after), at: at?.trim() };
+}
+
+function lengthOf(duration: string | undefined): number | undefined {
+  return duration === undefined ? undefined : durationMs(duration);
 }
 
 function normalizeBranch(entry: string | { to: string; when?: Expression }): Branch {
@@ -95,8 +136,8 @@ function normalizeBranch(entry: string | { to: string; when?: Expression }): Bra
   return { to: entry.to, when: entry.when?.toString().trim() };
 }
 
-function sorted(names: string[] = []): string[] {
-  return [...new Set(names)].sort();
+function sorted(names: Targets = []): string[] {
+  return [...new Set([names].flat())].sort();
 }
 
 function byName<T>(record: Record<string, T> = {}): [string, T][] {

@@ -1,17 +1,21 @@
 import { netsUnder, subnetOf, writtenFields } from './dataflow.js';
 import { DURATION_FORMAT } from './duration.js';
-import { compileExpression, type Expression, isReserved } from './expression.js';
 import type { Findings } from './findings.js';
+import { endedBy } from './graph.js';
 import type { Task } from './model.js';
-import { type Path, suggest, taskPath } from './problem.js';
+import { type Path, taskPath } from './problem.js';
+import { validateExpression } from './validate-expression.js';
 
 /** A combination of keys that has no meaning: when it holds, where, why, and what to do. */
-type Rule = [broken: boolean, key: string, message: string, fix: string];
+export type Rule = [broken: boolean, key: string, message: string, fix: string];
 
 export function validateTask(findings: Findings, task: Task, incomingFlows: number): void {
   const path = (...rest: Path): Path => taskPath(findings.net, task, ...rest);
   const branchPath = (index: number, to: string): Path =>
     path('next', task.split === 'xor' ? index : to);
+
+  const fields = [...task.reads, ...writtenFields(task)].filter((name) => name !== task.each?.as);
+  const usage = { visible: { fields, owner: task.name }, hasHistory: true };
 
   findings.expect('role', task.role, path('role'));
   findings.expect('role', task.manager, path('manager'));
@@ -26,21 +30,34 @@ export function validateTask(findings: Findings, task: Task, incomingFlows: numb
   }
   for (const { field, expression } of task.set) {
     findings.expect('field', field, path('set', field));
-    validateExpression(findings, task, expression, path('set', field));
+    validateExpression(findings, expression, path('set', field), usage);
   }
   task.next.forEach(({ to, when }, index) => {
     findings.expect('task or place', to, branchPath(index, to));
-    if (when !== undefined) validateExpression(findings, task, when, branchPath(index, to), 'bool');
+    if (when !== undefined)
+      validateExpression(findings, when, branchPath(index, to), { ...usage, gives: ['bool'] });
   });
-  if (task.each) validateExpression(findings, task, task.each.in, path('each', 'in'), 'list');
+  // The list may come from a field that the instances themselves do not read.
+  if (task.each)
+    validateExpression(findings, task.each.in, path('each', 'in'), { gives: ['list'] });
 
   const rules = [
     ...workRules(task),
     ...flowRules(task, incomingFlows),
     ...nestRules(findings, task),
   ];
+  enforce(findings, task, rules);
+}
+
+export function enforce(findings: Findings, task: Task, rules: Rule[]): void {
   for (const [broken, key, message, fix] of rules) {
-    if (broken) findings.report('invalid-task', path(key), `"${task.name}" ${message}.`, fix);
+    if (broken)
+      findings.report(
+        'invalid-task',
+        taskPath(findings.net, task, key),
+        `"${task.name}" ${message}.`,
+        fix,
+      );
   }
 }
 
@@ -71,7 +88,8 @@ function workRules(task: Task): Rule[] {
 }
 
 function flowRules(task: Task, incomingFlows: number): Rule[] {
-  const { next, split, join, cancels } = task;
+  const { next, split, join } = task;
+  const ends = endedBy(task);
   const defaults = next.filter(({ when }) => when === undefined).length;
   return [
     [
@@ -99,9 +117,9 @@ function flowRules(task: Task, incomingFlows: number): Rule[] {
       'Lower the number, or add flows.',
     ],
     [
-      typeof cancels === 'string' && next.length > 0,
+      ends !== undefined && next.length > 0,
       'next',
-      `ends the ${String(cancels)}, so nothing can follow it`,
+      `ends the ${String(ends)}, so nothing can follow it`,
       'Remove "next".',
     ],
   ];
@@ -132,7 +150,7 @@ function nestRules({ schema }: Findings, task: Task): Rule[] {
       'Remove "wait: false", or else "writes" and "threshold".',
     ],
     [
-      detached && typeof task.cancels === 'string',
+      detached && endedBy(task) !== undefined,
       'cancels',
       'would stop its own instances as it starts them',
       'Remove "wait: false" or "cancels".',
@@ -144,39 +162,4 @@ function nestRules({ schema }: Findings, task: Task): Rule[] {
       'Use the mutex on the outer task or on the inner ones.',
     ],
   ];
-}
-
-function validateExpression(
-  findings: Findings,
-  task: Task,
-  source: string,
-  path: Path,
-  wanted?: 'bool' | 'list',
-): void {
-  const report = (message: string, fix: string): void =>
-    findings.report('expression', path, message, fix);
-  let expression: Expression;
-  try {
-    expression = compileExpression(source);
-  } catch (error) {
-    report(`${(error as Error).message}.`, 'Write it in CEL, as in total > 100 && kind == "rush".');
-    return;
-  }
-  if (wanted && expression.type !== 'dyn' && !expression.type.startsWith(wanted)) {
-    report(`\`${source}\` gives a ${expression.type}.`, `Make it give a ${wanted}.`);
-  }
-
-  // The list of `each` may come from a field that the instances themselves do not read.
-  const visible = [...task.reads, ...writtenFields(task)].filter((name) => name !== task.each?.as);
-  for (const name of expression.fields) {
-    const declared = findings.knows('field', name);
-    if (isReserved(name)) {
-      if (declared) report(`CEL keeps the name "${name}" for itself.`, 'Rename the field.');
-    } else if (!declared) {
-      const fix = suggest(name, visible, `For text, write '"${name}"'. For a field, declare it.`);
-      report(`There is no field "${name}".`, fix);
-    } else if (wanted !== 'list' && !visible.includes(name)) {
-      report(`"${task.name}" uses "${name}", which it does not read.`, 'Add it to "reads".');
-    }
-  }
 }

@@ -1,9 +1,11 @@
 import { collectionDepths, netsUnder } from './dataflow.js';
 import { compileField, elementSchema } from './field-types.js';
 import { Findings } from './findings.js';
+import { targetsOf } from './graph.js';
 import { MAX_ROLES, MAX_SUBNET_DEPTH, MAX_TASKS } from './limits.js';
 import type { Schema } from './model.js';
 import { netPath, type Problem } from './problem.js';
+import { validateCaseRules, validateRecovery } from './validate-recovery.js';
 import { validateTask } from './validate-task.js';
 
 /** Finds the mistakes that show without running the schema. */
@@ -18,6 +20,7 @@ export function validate(schema: Schema): Problem[] {
   }
 
   validateData(root);
+  validateCaseRules(root);
   const used = netsUnder(schema, schema.nets[0]);
   for (const net of schema.nets) {
     validateNet(new Findings(schema, net, problems));
@@ -71,11 +74,8 @@ function validateNet(findings: Findings): void {
   }
 
   const incoming = new Map<string, number>();
-  const targets = [
-    [net.start],
-    ...net.places.map(({ next }) => next),
-    ...net.tasks.map(({ next }) => [...new Set(next.map(({ to }) => to))]),
-  ];
+  const targets = [[net.start], ...net.places.map(({ next }) => next), ...net.tasks.map(targetsOf)];
   for (const name of targets.flat()) incoming.set(name, (incoming.get(name) ?? 0) + 1);
   for (const task of net.tasks) validateTask(findings, task, incoming.get(task.name) ?? 0);
+  validateRecovery(findings);
 }
