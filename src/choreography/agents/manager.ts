@@ -19,6 +19,7 @@ import { stopScope } from './halting.js';
 import { mutexesHeld, reviseOffers, takeTokens } from './offers.js';
 import { scheduleParking } from './parking.js';
 import { deposit, emit, forget, hasStarted, refOf, regionAt, spend, withdraw } from './region.js';
+import { sequence } from './sequencing.js';
 
 const { OFFERED, CLAIMED, RUNNING, CANCELLING, STOPPING } = Enablement.Phase;
 
@@ -116,7 +117,7 @@ function complete(step: Step, region: Region, enablement: Enablement, result: Re
   } = step.plan.transition(enablement.task);
   const { scope } = region;
   const { ref, taken, lingers } = result;
-  const past = extend(enablement.past, result.past);
+  const past = extend(enablement.past, sequence(step, region, enablement, result.past));
   forget(region, enablement);
 
   if (ends !== null) {
