@@ -36,7 +36,7 @@ export class Placement {
     for (const { sites } of ties) sets.merge(sites);
     this.regions = sets.groups().map((sites, id) => this.#addRegion(id, sites));
     this.#explain(ties);
-    this.contested = new Set(layout.nets.flatMap((net) => [...contestedIn(net)]));
+    this.contested = new Set(layout.nets.flatMap((net) => [...contestedIn(net, this.matched)]));
 
     // A mutex holds across nets, so the regions that share one share their manager.
     for (const { sites } of mutexes(layout.sites)) sets.merge(sites);

@@ -59,14 +59,19 @@ function around(net: NetLayout, places: number[]): Site[] {
   });
 }
 
-/** The tasks whose offer something else can take away, so that a claim needs a grant. */
-export function contestedIn(net: NetLayout): Set<Site> {
+/**
+ * The tasks whose claim needs a grant: those whose offer something else can take away, and the
+ * joins whose next offer depends on when this one starts.
+ */
+export function contestedIn(net: NetLayout, matched: ReadonlyMap<Site, Site>): Set<Site> {
   const crowded = net.graph.places.filter(({ id }) => usersOf(net, id).length > 1);
   return new Set([
     ...crowded.flatMap(({ id }) => usersOf(net, id)),
     ...net.sites.filter(({ task }) => task.while !== undefined || task.mutex !== undefined),
+    ...net.sites.filter(({ node }) => typeof node.join === 'number'),
+    ...net.sites.filter((site) => site.node.join === 'or' && !matched.has(site)),
     ...net.sites.flatMap(({ node }) => [
-      ...sitesAt(net, [...node.withdraws, ...node.forgives.map(({ task }) => task)]),
+      ...sitesAt(net, node.withdraws),
       ...node.clears.flatMap((place) => usersOf(net, place)),
     ]),
   ]);
