@@ -15,6 +15,8 @@ export interface Compiled {
   layout: Layout;
   placement: Placement;
   partitions: Partition[];
+  /** What each number in the partitions stands for. */
+  names: string[];
 }
 
 export interface Compilation<Finding = Problem> {
@@ -48,6 +50,12 @@ export function compileText(text: string): Compilation<Problem & Position> {
 export function compile(schema: Schema): Compiled {
   const layout = layOut(schema);
   const placement = new Placement(layout);
-  const partitions = partition(layout, placement);
-  return { name: schema.name, version: schemaVersion(schema), layout, placement, partitions };
+  const placed = { name: schema.name, version: schemaVersion(schema), layout, placement };
+  return { ...placed, ...partition(layout, placement, []) };
+}
+
+/** Cuts it again with the numbers of its earlier versions, so that cases can move between them. */
+export function continuing(names: string[], compiled: Compiled): Compiled {
+  if (names.length === 0) return compiled;
+  return { ...compiled, ...partition(compiled.layout, compiled.placement, names) };
 }

@@ -4,7 +4,7 @@ import { MAX_SUBNET_DEPTH } from '../schema/limits.js';
 import type { Net, Schema, Task } from '../schema/model.js';
 import { normalizeTask } from '../schema/normalize.js';
 
-/** A net of a schema, with numbers for its tasks and places that no other net uses. */
+/** A net of a schema. Its `id` and `placeOffset` tell it and its places from those of other nets. */
 export interface NetLayout {
   id: number;
   graph: Graph;
@@ -21,12 +21,17 @@ export interface NetLayout {
 
 /** A task in its net. */
 export interface Site {
-  /** Never 0, which stands for the start of a net. */
   id: number;
   task: Task;
   node: TaskNode;
   net: NetLayout;
   subnet?: NetLayout;
+  undo?: UndoSite;
+}
+
+export interface UndoSite {
+  task: Task;
+  net: NetLayout;
 }
 
 export interface Layout {
@@ -68,6 +73,11 @@ export function layOut(original: Schema): Layout {
     site.subnet = netsByName.get(site.task.net);
     site.subnet?.callers.push(site);
   }
+  for (const site of sites) {
+    const { net } = site.net.implicit ? at(site.net.callers, 0) : site;
+    const task = net.graph.net.undoTasks.find(({ name }) => name === site.task.undo);
+    site.undo = task && { task, net };
+  }
   return { schema, initiator: at(schema.roles, 0), root: at(nets, 0), nets, sites };
 }
 
@@ -86,20 +96,26 @@ export function usersOf(net: NetLayout, place: number): Site[] {
   return sitesAt(net, [...consumers, ...watchers]);
 }
 
+/** The work that `undoes` means by a name: of a plain `each`, that is its instances. */
+export function undoneBy({ task, net }: Site): Site[] {
+  return net.sites
+    .filter((other) => task.undoes.includes(other.task.name))
+    .map((other) => (other.subnet?.implicit ? at(other.subnet.sites, 0) : other));
+}
+
 /** Gives each plain multiple-instance task a subnet of one task, so that agents know one form. */
 function withImplicitNets(schema: Schema): Schema {
   const implicit: Net[] = [];
-  const wrap = (task: Task): Task => {
+  const wrap = (task: Task, { name: outer = '' }: Net): Task => {
     if (!task.each || task.net !== undefined) return task;
-    const { name, role, writes } = task;
-    const reads = [...new Set([...task.reads, task.each.as])];
-    const instance = normalizeTask(name, { role, reads, writes });
+    const { name, role, writes, undo } = task;
+    const instance = normalizeTask(name, { role, reads: [...task.reads, task.each.as], writes, undo });
     // An author cannot write this name.
-    const net = `/${implicit.length}`;
+    const net = `${outer}/${name}`;
     implicit.push({ name: net, start: name, tasks: [instance], undoTasks: [], places: [] });
-    return { ...task, net, work: false };
+    return { ...task, net, work: false, undo: undefined };
   };
-  const rewrite = (net: Net): Net => ({ ...net, tasks: net.tasks.map(wrap) });
+  const rewrite = (net: Net): Net => ({ ...net, tasks: net.tasks.map((task) => wrap(task, net)) });
   const [root, ...subnets] = schema.nets;
   return { ...schema, nets: [rewrite(root), ...subnets.map(rewrite), ...implicit] };
 }

@@ -1,8 +1,8 @@
-import type { Partition } from '#proto';
+import type { Flow, Partition, Transition } from '#proto';
 
 /** The roles that a partition names: its own, and all with which it can exchange frames. */
 export function rolesNamedIn(partition: Partition): Set<string> {
-  const { role, initiator, fields, tasks, transitions, places, nets, enactment } = partition;
+  const { role, initiator, fields, tasks, transitions, places, nets, enactment, cancel } = partition;
   const publications = [
     ...(enactment?.input ?? []),
     ...tasks.flatMap(({ writes, sets, call }) => [
@@ -12,7 +12,7 @@ export function rolesNamedIn(partition: Partition): Set<string> {
     ]),
   ];
   const flows = [
-    ...transitions.flatMap(({ outputs }) => outputs),
+    ...transitions.flatMap(flowsOf),
     ...nets.flatMap(({ start }) => start ?? []),
   ];
   return new Set([
@@ -20,10 +20,21 @@ export function rolesNamedIn(partition: Partition): Set<string> {
     initiator,
     ...fields.flatMap(({ writers }) => writers),
     ...publications.flatMap(({ readers }) => readers),
-    ...tasks.map(({ manager }) => manager),
+    ...partition.recallers,
+    ...(cancel ? [cancel.judge, ...cancel.by] : []),
+    ...tasks.flatMap(({ manager, undo, undoes, compensates }) => [
+      manager,
+      ...(undo ? [undo.role, ...undo.askers] : []),
+      ...(undoes?.roles ?? []),
+      ...compensates,
+    ]),
     ...transitions.map((transition) => transition.role),
     ...flows.flatMap(({ holder }) => holder ?? []),
     ...places.flatMap(({ sources }) => sources.map(({ sender }) => sender)),
     ...nets.flatMap(({ managers, stoppers, roles }) => [...managers, ...stoppers, ...roles]),
   ]);
+}
+
+export function flowsOf({ outputs, detours }: Transition): Flow[] {
+  return [...outputs, ...detours.flatMap(({ flows }) => flows)];
 }

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { planOrJoins } from '../schema/analysis/or-joins.js';
-import { at } from '../schema/graph.js';
+import { at, placesFedBy } from '../schema/graph.js';
 import { type Problem, quoted, taskPath } from '../schema/problem.js';
 import { DisjointSets, groupBy } from './grouping.js';
 import { type Layout, producersOf, type Site, usersOf } from './layout.js';
@@ -68,7 +68,10 @@ export class Placement {
     const named = this.layout.sites
       .filter(({ task }) => task.manager !== undefined)
       .map((site) => ({ sites: [site], reason: `"${site.task.name}" names its manager` }));
-    for (const { sites, reason } of [...ties, ...named]) {
+    const timed = this.layout.sites
+      .filter(({ task }) => task.deadline)
+      .map((site) => ({ sites: [site], reason: `deadline of "${site.task.name}"` }));
+    for (const { sites, reason } of [...ties, ...named, ...timed]) {
       this.regionOf(at(sites, 0)).reasons.push(reason);
     }
   }
@@ -83,18 +86,21 @@ export class Placement {
     };
     for (const group of groups) appoint(at(group, 0), this.#namedManager(group) ?? busiest(group));
 
-    // Routing steps without a role join a neighbour, so that they cost no message of their own:
-    // a join goes with what follows it, and any other step with what precedes it.
     const spread = (neighbours: (site: Site) => Site[]): void => {
       const placed = [...this.#managers.keys()];
       for (const site of placed) {
         for (const other of neighbours(site)) placed.push(...appoint(other, this.managerOf(site)));
       }
     };
-    spread((site) => before(site).filter(({ node }) => node.inputs.length > 1));
-    for (const site of usersOf(this.layout.root, this.layout.root.graph.start)) {
-      appoint(site, this.layout.initiator);
-    }
+    const timed = new Map(groups.map((group) => [group, timedRoles(group)]));
+    const timedAt = (site: Site): Set<unknown> => timed.get(groupOf.get(site) ?? []) ?? new Set();
+    // A join without a role goes with what follows it, so that it costs no message of its own.
+    spread((site) => before(site).filter((other) => other.node.inputs.length > 1 && timedAt(other).size === 0));
+    const { root, initiator } = this.layout;
+    for (const site of usersOf(root, root.graph.start)) appoint(site, initiator);
+    // Other routing steps, and deadlines, go with what hands them their token. A deadline prefers
+    // a role other than its task's, so that it holds while that one is down.
+    spread((site) => after(site).filter((other) => !timedAt(other).has(this.managerOf(site))));
     spread(after);
   }
 
@@ -114,9 +120,14 @@ export class Placement {
   }
 }
 
-/** The role with the most tasks here, whose claims then need no message. */
+function timedRoles(group: Site[]): Set<string | undefined> {
+  return new Set(group.filter(({ task }) => task.deadline).map(({ task }) => task.role));
+}
+
+/** The role with the most tasks here, whose claims then need no message, unless it has a deadline. */
 function busiest(group: Site[]): string | undefined {
-  const roles = group.flatMap(({ task }) => task.role ?? []).sort();
+  const timed = timedRoles(group);
+  const roles = group.flatMap(({ task }) => task.role ?? []).filter((role) => !timed.has(role)).sort();
   const tallies = [...groupBy(roles, (role) => role).values()];
   return tallies.sort((a, b) => b.length - a.length)[0]?.[0];
 }
@@ -127,5 +138,5 @@ function before({ net, node }: Site): Site[] {
 
 function after({ net, node, subnet }: Site): Site[] {
   const first = subnet ? usersOf(subnet, subnet.graph.start) : [];
-  return [...first, ...node.outputs.flatMap(({ place }) => usersOf(net, place))];
+  return [...first, ...placesFedBy(node).flatMap((place) => usersOf(net, place))];
 }

@@ -67,7 +67,7 @@ export function contestedIn(net: NetLayout, matched: ReadonlyMap<Site, Site>): S
   const crowded = net.graph.places.filter(({ id }) => usersOf(net, id).length > 1);
   return new Set([
     ...crowded.flatMap(({ id }) => usersOf(net, id)),
-    ...net.sites.filter(({ task }) => task.while !== undefined || task.mutex !== undefined),
+    ...net.sites.filter(({ task }) => (task.while ?? task.mutex ?? task.deadline) !== undefined),
     ...net.sites.filter(({ node }) => typeof node.join === 'number'),
     ...net.sites.filter((site) => site.node.join === 'or' && !matched.has(site)),
     ...net.sites.flatMap(({ node }) => [
