@@ -1,4 +1,5 @@
 export { type ErrorBody, type ErrorCode, TuttiError } from './api/errors.js';
+export type * from './api/operations.js';
 export type * from './api/types.js';
 export { connect } from './cli/connect.js';
 export { Client, type ClientOptions } from './client/client.js';

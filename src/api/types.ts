@@ -10,6 +10,8 @@ export interface CaseStatus {
   status: Status;
   /** At the initiator, once the case has completed. */
   output?: Fields;
+  /** Of a case that has failed. */
+  code?: string;
 }
 
 /** Times are ISO 8601, in UTC. */
@@ -30,14 +32,19 @@ export interface CaseDetail extends CaseSummary {
   /** Tasks that have some of their tokens, and wait for more. */
   joins: { task: string; arrived: string[] }[];
   incidents: IncidentView[];
+  suspended: boolean;
+  /** With `at`: the latest value of each field that was known here then. */
+  data?: Fields;
 }
 
 export interface WorkStatus {
   id: string;
   task: string;
   state: string;
+  since: string;
   attempts: number;
   dueAt?: string;
+  assignee?: string;
 }
 
 export interface IncidentView {
@@ -45,10 +52,13 @@ export interface IncidentView {
   since: string;
   task?: string;
   message: string;
+  assignee?: string;
 }
 
 export interface HistoryEvent {
+  /** When it was recorded, and from when it was true. */
   at: string;
+  validFrom: string;
   event: string;
   task?: string;
   work?: string;
@@ -56,6 +66,9 @@ export interface HistoryEvent {
   party?: string;
   detail?: string;
   data?: Fields;
+  /** Of an operator's action. */
+  by?: string;
+  reason?: string;
 }
 
 export interface WorkItem {
@@ -65,6 +78,14 @@ export interface WorkItem {
   schema: string;
   task: string;
   input: Fields;
+  /** Set for an undo task: the work that it takes back. */
+  undoes?: Undoes;
+}
+
+export interface Undoes {
+  id: string;
+  outcome: 'done' | 'failed' | 'unknown';
+  output?: Fields;
 }
 
 export interface ClaimedItem extends WorkItem {
@@ -77,6 +98,13 @@ export interface StartRequest {
   input?: Fields;
   key?: string;
   waitMs?: number;
+}
+
+export interface StatusOptions {
+  /** Waits up to this long for the case to end. */
+  waitMs?: number;
+  /** Shows the case as it was recorded here at that time. */
+  at?: string;
 }
 
 export interface ClaimRequest {
@@ -94,6 +122,21 @@ export interface Completion {
   more?: unknown[];
   /** A business error, instead of an output. */
   error?: { code: string; message?: string };
+  /** When the work was done, if that was before now. */
+  validFrom?: string;
+}
+
+export interface ExtendRequest {
+  ids: string[];
+  leaseMs?: number;
+  /** Holds the answer back this long, or until one of them is withdrawn. */
+  waitMs?: number;
+}
+
+/** An attempt that went wrong for a technical reason, and is to be tried again. */
+export interface Fault {
+  id: string;
+  message: string;
 }
 
 export interface CompletionAnswer {
@@ -161,5 +204,7 @@ export interface PartnerView {
   linked: boolean;
   /** Batches of frames that it has yet to acknowledge. */
   backlog: number;
+  /** Set while it has left frames unacknowledged for too long. */
+  alert?: string;
   problem?: string;
 }

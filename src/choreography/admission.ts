@@ -1,6 +1,9 @@
 /** Checks a partner's frame against the partition: this sender, in this role, on this flow. */
 import {
   type Frame,
+  Order,
+  type Petition,
+  Recall,
   type Result,
   Status,
   type Stop,
@@ -17,7 +20,10 @@ import { checkSize } from './case/data.js';
 import { fieldOf, isWorkId } from './case/ids.js';
 import { isBrood, isScope, netOf, openCallerOf, ROOT, type Scope } from './case/scope.js';
 import { type Body, type Message, messageIn, type MessageKind, scopeOf } from './messages.js';
+import { migrationFindings } from './operations/fit.js';
 import type { Step } from './step.js';
+
+const MAX_PETITION_LENGTH = 4000;
 
 type Check<Kind extends MessageKind> = (step: Step, body: Body<Kind>, from: string) => void;
 
@@ -44,7 +50,7 @@ const CHECKS: { [Kind in MessageKind]: Check<Kind> } = {
     if (credit !== null) checkCredit(credit);
   },
   claim: checkFromTaskAgent,
-  withdrawn: checkFromTaskAgent,
+  withdrawn: (step, { ref }, from) => checkFromTaskAgent(step, ref, from),
   result: checkResult,
   spent(step, { scope, credit }, from) {
     checkReport(step, scope, from);
@@ -77,11 +83,79 @@ const CHECKS: { [Kind in MessageKind]: Check<Kind> } = {
     demand(isWorkId(id), 'its id is malformed');
     step.plan.orgOf(role);
   },
-  end: (step, _end, from) => checkSender(step, from, step.plan.initiator),
+  end: checkFromInitiator,
   refusal(step, _refusal, from) {
     const { told } = step.state.standing;
     if (!told.includes(from)) checkSender(step, from, step.plan.initiator);
   },
+  escalate(step, { scope, code }, from) {
+    checkReport(step, scope, from);
+    demand(step.plan.net(netOf(scope)).catches.includes(code), 'no task above takes that error');
+  },
+  recall(step, { kind, tasks }, from) {
+    if (kind !== Recall.Kind.NAMED) checkFromInitiator(step, null, from);
+    else checkSender(step, from, ...step.plan.recallers);
+    for (const id of tasks)
+      if (step.plan.tasks.has(id))
+        checkSender(step, from, ...(step.plan.task(id).undo?.askers ?? []));
+  },
+  undo(step, { deed }, from) {
+    const { undo } = step.plan.task(step.state.effects.get(deed)?.task ?? 0);
+    demand(undo, 'that work has no undo');
+    checkSender(step, from, step.plan.initiator, ...undo.askers);
+  },
+  compensate(step, { deed, task, role, outcome, output }, from) {
+    const { compensates, reads } = step.plan.task(task);
+    checkSender(step, from, ...compensates.filter((each) => each === role));
+    demand(isWorkId(deed) && ['done', 'failed', 'unknown'].includes(outcome), 'it is malformed');
+    demand(
+      output.every((field) => reads.includes(field)),
+      'it names a field that the undo does not read',
+    );
+  },
+  compensated(step, { deed }, from) {
+    checkSender(
+      step,
+      from,
+      step.plan.task(step.state.effects.get(deed)?.task ?? 0).undo?.role ?? '',
+    );
+  },
+  cancel(step, petition, from) {
+    checkSender(
+      step,
+      from,
+      ...step.plan.cancelRules.flatMap(({ by, judge }) => (step.isMine(judge) ? by : [])),
+    );
+    checkPetition(petition);
+  },
+  denied(step, petition, from) {
+    checkSender(step, from, ...step.plan.cancelRules.map(({ judge }) => judge));
+    checkPetition(petition);
+  },
+  ask(step, petition, from) {
+    demand(step.plan.orgs.has(from), `${from} has no part in this case here`);
+    checkPetition(petition);
+  },
+  pause: checkFromInitiator,
+  order(step, { step: stage, migration }, from) {
+    checkFromInitiator(step, null, from);
+    if (stage !== Order.Step.APPLY) return;
+    demand(step.state.standing.pauses.includes('procedure'), 'the case is not paused');
+    const findings = migration ? migrationFindings(step, migration) : [];
+    demand(
+      findings.every(({ kind }) => kind !== 'objection'),
+      'this organization has objected to it',
+    );
+  },
+  report(step, { credit }, from) {
+    checkReport(step, ROOT, from);
+    if (credit !== null) checkCredit(credit);
+  },
+  // These are taken only from an organization that was asked, or are answered with what it may know.
+  recalled: () => undefined,
+  undone: () => undefined,
+  inquiry: () => undefined,
+  account: () => undefined,
 };
 
 function checkMessage<Kind extends MessageKind>(
@@ -125,6 +199,14 @@ function checkToken(step: Step, token: Token, from: string): void {
   demand(!tokens.some((other) => tokenId(other) === id), 'it repeats a token');
 }
 
+function checkFromInitiator(step: Step, _body: unknown, from: string): void {
+  checkSender(step, from, step.plan.initiator);
+}
+
+function checkPetition({ by, reason }: Petition): void {
+  demand((by ?? '').length + (reason ?? '').length <= MAX_PETITION_LENGTH, 'its text is too long');
+}
+
 function checkFromManager(step: Step, ref: WorkRef, from: string): void {
   checkSender(step, from, step.plan.task(ref.task).manager);
   checkWork(step, ref);
@@ -150,9 +232,16 @@ function checkFromTaskAgent(step: Step, { scope, task }: WorkRef, from: string):
   checkRun(scope, net);
 }
 
-function checkResult(step: Step, { ref, past, taken }: Result, from: string): void {
+function checkResult(step: Step, { ref, past, taken, error }: Result, from: string): void {
   checkFromTaskAgent(step, ref, from);
-  const { writes, outputs, split } = step.plan.transition(ref.task);
+  const { writes, outputs, split, detours, deadline } = step.plan.transition(ref.task);
+  if (error !== null) {
+    demand(
+      error < detours.length - Number(!!deadline) && past.versions.length === 0,
+      'it has no such error',
+    );
+    return;
+  }
   demand(
     past.versions.every(({ field }) => writes.includes(field)),
     'it writes a field of others',
@@ -164,13 +253,12 @@ function checkResult(step: Step, { ref, past, taken }: Result, from: string): vo
   demand(isPossible, 'its split cannot take those branches');
 }
 
-function checkStop(step: Step, { scope, status, by }: Stop, from: string): void {
+function checkStop(step: Step, { scope, end: { status }, by }: Stop, from: string): void {
   const manager = step.plan.managerOf(scope);
-  if (by) checkSender(step, from, ...step.plan.net(netOf(scope)).stoppers);
-  if (!by || isBrood(scope)) checkSender(step, from, manager);
+  checkSender(step, from, ...(isBrood(scope) ? [manager] : step.plan.net(netOf(scope)).stoppers));
   if (by && step.isMine(manager)) step.plan.orgOf(by.role);
   const isPossible =
-    status === Status.CANCELLED
+    status !== Status.COMPLETED
       ? scope === ROOT || isBrood(scope)
       : step.plan.net(netOf(scope)).endsEarly;
   demand(isPossible, 'that scope cannot end so');

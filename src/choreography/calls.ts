@@ -1,14 +1,17 @@
 /** What this organization's own workers, handlers, timers and operators ask of a case. */
 import { Work } from '#proto';
 import { TuttiError } from '../api/errors.js';
-import { cancelCase } from './agents/enacter.js';
-import { resolveIncident } from './agents/incidents.js';
-import { wakeRegion } from './agents/parking.js';
+import { wake } from './agenda.js';
+import { fault } from './agents/errors.js';
 import { complete } from './agents/results.js';
-import { claim, fault, release, resume, wakeWork } from './agents/task-agent.js';
+import { allot, claim, release } from './agents/task-agent.js';
+import { move } from './agents/work.js';
 import { unqualify } from './case/ids.js';
+import { intervene } from './operations/interventions.js';
+import { beginProcedure } from './operations/procedures.js';
 import type { Step } from './step.js';
-import type { CaseCall } from './turn.js';
+import type { CaseCall, WorkCall } from './turn.js';
+import { settleEffect } from './undo/effects.js';
 
 /** Throws a TuttiError, having changed nothing, if the call is refused. */
 export function applyCall(step: Step, call: CaseCall): void {
@@ -24,64 +27,70 @@ export function applyCall(step: Step, call: CaseCall): void {
     case 'release':
       if (work) release(step, work, 'nobody was waiting for it any more');
       return;
-    case 'fault':
-      if (work) fault(step, work, call.message);
+    case 'allot':
+      if (work) allot(step, work);
+      return;
+    case 'extend':
+      extend(step, id, call);
       return;
     case 'complete':
-      applyCompletion(step, id, call);
+    case 'fault':
+      takeReport(step, id, call);
       return;
     case 'wake':
       wake(step, id);
       return;
-    case 'cancel':
-      cancelCase(step);
+    case 'inquire':
+      step.sendToOrg(call.org, 'inquiry', { id: call.inquiry });
       return;
-    case 'retry':
-      retry(step);
+    case 'rollback':
+    case 'migrate':
+      beginProcedure(step, call);
+      return;
+    default:
+      intervene(step, call);
   }
 }
 
-function applyCompletion(step: Step, id: string, call: CaseCall & { kind: 'complete' }): void {
-  const work = step.state.work.get(id);
-  const outcome = step.state.outcomes.get(id);
-  if (outcome) {
-    step.notices.push({ kind: outcome === 'completed' ? 'accepted' : 'withdrawn', id: call.id });
+function takeReport(step: Step, id: string, call: WorkCall & { kind: 'complete' | 'fault' }): void {
+  const { state } = step;
+  const [work, effect, hasCounted] = [
+    state.work.get(id),
+    state.effects.get(id),
+    state.hasCounted(id),
+  ];
+  if (hasCounted !== undefined) {
+    // A late result is refused, but it tells what there is to undo.
+    if (effect) settleEffect(step, effect, call.kind === 'fault' ? 'fault' : call.completion);
+    step.notices.push({ kind: hasCounted ? 'accepted' : 'withdrawn', id: call.id });
     return;
   }
   if (!work) throw unknownWork(call.id);
   try {
-    complete(step, work, call.completion);
+    if (call.kind === 'fault') fault(step, work, call.message);
+    else complete(step, work, call.completion);
   } catch (error) {
-    if (!call.byHandler || !(error instanceof TuttiError)) throw error;
+    if (call.kind === 'fault' || !call.byHandler || !(error instanceof TuttiError)) throw error;
     fault(step, work, error.message);
   }
 }
 
+function extend(step: Step, id: string, call: WorkCall & { kind: 'extend' }): void {
+  const work = step.state.work.get(id);
+  const hasCounted = step.state.hasCounted(id);
+  if (hasCounted === false) throw withdrawn();
+  if (!work && !hasCounted) throw unknownWork(call.id);
+  if (work?.state !== Work.State.LEASED || work.leaseMs === null) {
+    throw new TuttiError('not_claimed', 'The work is not under a lease any more.');
+  }
+  work.leaseMs = call.leaseMs ?? work.leaseMs;
+  move(step, work, work.state, step.now + work.leaseMs);
+}
+
+export function withdrawn(): TuttiError {
+  return new TuttiError('withdrawn', 'The work was withdrawn, so its result does not count.');
+}
+
 export function unknownWork(id: string): TuttiError {
   return new TuttiError('not_found', `There is no work item ${JSON.stringify(id)}.`);
-}
-
-/** The agenda was read before this turn, so what it names may have moved on. */
-function wake(step: Step, id: string): void {
-  const isDue = ({ dueAt }: { dueAt: number | null }): boolean =>
-    dueAt !== null && dueAt <= step.now;
-  const [work, region] = [step.state.work.get(id), step.state.regions.get(id)];
-  if (work && isDue(work)) wakeWork(step, work);
-  if (region && isDue(region)) wakeRegion(step, region);
-}
-
-function retry(step: Step): void {
-  const failed = step.state.incidents
-    .all()
-    .flatMap(({ id }) => step.state.work.get(id) ?? [])
-    .filter(({ state }) => state !== Work.State.DELEGATED && state !== Work.State.DETACHED);
-  if (failed.length === 0) {
-    throw new TuttiError('conflict', `No task of this case has an incident at ${step.org}.`);
-  }
-  for (const work of failed) {
-    resolveIncident(step, work.id);
-    work.faults = 0;
-    work.past = { ...work.past, spin: 0 };
-    resume(step, work);
-  }
 }

@@ -1,25 +1,21 @@
-import { Entry, Event, Frame, type Header, type Value, Work } from '#proto';
+import { Entry, Event, Frame, type Header, type Value } from '#proto';
 import { messageOf, TuttiError } from '../api/errors.js';
 import { objectionTo } from './admission.js';
+import { updateAgenda } from './agenda.js';
 import { startCase } from './agents/enacter.js';
 import { applyCall, unknownWork } from './calls.js';
-import { isStartedBy, qualify, unqualify } from './case/ids.js';
+import { isStartedBy, unqualify } from './case/ids.js';
 import { CaseState } from './case/state.js';
 import { laneOf } from './channel/lane.js';
 import { receiveFrame, settle } from './dispatch.js';
-import type { Workshop } from './notices.js';
-import { type Doorkeepers, planToOpen } from './opening.js';
+import { isTraffic } from './messages.js';
+import { planToOpen } from './opening.js';
 import type { Plan } from './plan.js';
-import { Step } from './step.js';
-import type { AgendaRow, CaseCall, Effects, ShelvedFrame, Start, StoredCase } from './turn.js';
+import { Step, type Surroundings } from './step.js';
+import type { CaseCall, Effects, ShelvedFrame, Start, StoredCase } from './turn.js';
 import { statusName, statusOf } from './views.js';
 
 const SHELVED_FOR_MS = 60_000;
-
-export interface Surroundings extends Doorkeepers {
-  org: string;
-  workshop: Workshop;
-}
 
 /**
  * One case during one turn. Its effects are held back until the turn ends, so that a case which
@@ -111,26 +107,31 @@ export class CaseTurn {
       commit.entries.push({ caseId: this.id, bytes });
     }
     if (this.#step) {
-      if (changes) this.#updateAgenda(this.#step.plan, changes.entry, changes.replaced);
+      if (changes) updateAgenda(this.#step, changes.tables, commit);
       this.#updateRow(this.#step, changes?.entry);
     }
     return state.header && !state.standing.closed ? state : undefined;
   }
 
   #begin(state: CaseState, plan: Plan): Step {
-    const { org, workshop } = this.around;
-    return (this.#step = new Step(state, plan, org, this.now, workshop));
+    return (this.#step = new Step(state, plan, this.around, this.now));
   }
 
   #receive(frame: Frame, from: string): void {
     const state = this.#state;
-    if (!state || state.standing.closed) return;
+    if (!state) return;
+    if (frame.inquiry && (!this.#step || state.standing.closed)) {
+      this.#send(from, { caseId: this.id, account: { id: frame.inquiry.id, waits: [] } });
+      return;
+    }
+    if (state.standing.closed) return;
     if (!this.#step && frame.end && !frame.header && isStartedBy(this.id, from)) {
       // The case never came here. This tombstone absorbs a value that is still on its way.
-      state.standing = { told: [], end: frame.end, closed: true };
+      state.amend({ end: frame.end, closed: true });
       return;
     }
     const isNew = !this.#step;
+    if (isTraffic(frame)) this.#step?.count(0, 1);
     const step = this.#step ?? this.#open(state, frame.header, from);
     const objection = typeof step === 'string' ? step : objectionTo(step, frame, from);
     if (typeof step === 'string' || objection !== undefined) {
@@ -140,9 +141,10 @@ export class CaseTurn {
     }
     if (isNew) {
       state.header = frame.header;
+      if (isTraffic(frame)) step.count(0, 1);
       step.record(Event.Kind.JOINED, { party: from });
     }
-    step.markTold(from);
+    if (!frame.account) step.markTold(from);
     receiveFrame(step, frame, from);
     this.#settle(step);
   }
@@ -190,23 +192,7 @@ export class CaseTurn {
     });
   }
 
-  #updateAgenda(plan: Plan, { work, regions, removals }: Entry, replaced: Set<string>): void {
-    const { agenda, offAgenda } = this.effects.commit;
-    const list = (id: string, { task, dueAt }: Pick<AgendaRow, 'task' | 'dueAt'>): void => {
-      const row = { id: qualify(this.id, id), schema: plan.schema, task, dueAt };
-      if (task !== null || dueAt !== null) agenda.push(row);
-      else if (replaced.has(id)) offAgenda.push(row.id);
-    };
-    for (const { id, task, state, dueAt } of work) {
-      list(id, { task: state === Work.State.OFFERED ? plan.task(task).name : null, dueAt });
-    }
-    for (const { id, dueAt } of regions) list(id, { task: null, dueAt });
-    for (const { table, id } of removals) {
-      if (table === 'work' || table === 'regions') offAgenda.push(qualify(this.id, id));
-    }
-  }
-
-  #updateRow(step: Step, entry: Entry | undefined): void {
+  #updateRow(step: Step, entry: Entry.$Properties | undefined): void {
     const { state, plan } = step;
     const { header, incidents, endedAt } = state;
     const isNews =

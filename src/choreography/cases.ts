@@ -2,13 +2,13 @@ import { LRUCache } from 'lru-cache';
 import { Frame, type Header, type Value } from '#proto';
 import { TuttiError } from '../api/errors.js';
 import { ValueError } from '../schema/json.js';
-import { INPUT } from './agents/enacter.js';
-import { CaseTurn, type Surroundings } from './case-turn.js';
+import { CaseTurn } from './case-turn.js';
 import { encodeFields } from './case/data.js';
 import { isCaseId, markOf, newCaseId, unqualify } from './case/ids.js';
-import type { CaseState } from './case/state.js';
+import { type CaseState, INPUT } from './case/state.js';
 import { laneOf } from './channel/lane.js';
 import type { Plan } from './plan.js';
+import type { Surroundings } from './step.js';
 import type { CaseCall, CaseKey, Effects, Loaded, Query, Start } from './turn.js';
 
 /** Counted in bytes of journal, with this much on top for each case. */
@@ -112,7 +112,10 @@ export class Cases {
         continue;
       }
       try {
-        const values = encodeFields(plan, plan.enactment?.input ?? [], input.input, INPUT);
+        const values = encodeFields(plan, plan.enactment?.input ?? [], input.input, {
+          writer: INPUT,
+          validAt: now,
+        });
         const caseId = newCaseId(now, this.#mark, this.randomHex());
         if (fullKey) taken.set(fullKey, caseId);
         fresh.push({ input, plan, caseId, values });

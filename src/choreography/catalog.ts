@@ -50,11 +50,25 @@ export class Catalog {
     return found;
   }
 
-  /** The newest version that all its partners have accepted. */
-  planToStart(name: string): Plan {
-    const known = this.#starters.get(name);
+  /** What the numbers stand for in the schema of this name that this organization publishes. */
+  namesOf(name: string): string[] {
+    const own = this.all().filter((each) => schemaOf(each) === `${this.org}/${name}`);
+    return own.reduce<string[]>(
+      (longest, { names }) => (names.length > longest.length ? names : longest),
+      [],
+    );
+  }
+
+  /** The newest version that all its partners have accepted, unless one is asked for. */
+  planToStart(name: string, version?: string): Plan {
+    const known = version === undefined && this.#starters.get(name);
     if (known) return known;
-    const current = currentOf(this.named(name));
+    const versions = this.named(name).filter(
+      ({ proposal }) => (version ?? proposal.version) === proposal.version,
+    );
+    if (versions.length === 0)
+      throw new TuttiError('not_found', `"${name}" has no version ${String(version)}.`);
+    const current = currentOf(versions);
     const plan = current && this.plan(current.id);
     if (!plan) {
       throw new TuttiError('conflict', `Not all partners have accepted "${name}" yet.`);
@@ -63,7 +77,7 @@ export class Catalog {
       const starter = plan.roles.length === 0 ? current.initiator : plan.orgOf(plan.initiator);
       throw new TuttiError('forbidden', `Only ${String(starter)} starts cases of "${name}".`);
     }
-    this.#starters.set(name, plan);
+    if (version === undefined) this.#starters.set(name, plan);
     return plan;
   }
 

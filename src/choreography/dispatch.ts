@@ -1,8 +1,15 @@
-import { Event, type Frame, type Refusal } from '#proto';
+import { Event, type Frame, type Refusal, type Value } from '#proto';
 import { closeIfEnded, completeCase, receiveEnd } from './agents/enacter.js';
+import { receiveEscalation } from './agents/errors.js';
 import { confirmHalts, receiveStop, receiveStopped } from './agents/halting.js';
 import { raiseIncident, receiveAlert } from './agents/incidents.js';
-import { receiveClaim, receiveResult, receiveToken, receiveWithdrawn } from './agents/manager.js';
+import {
+  advanceAll,
+  receiveClaim,
+  receiveResult,
+  receiveToken,
+  receiveWithdrawn,
+} from './agents/manager.js';
 import { receiveParked, receiveProbe } from './agents/parking.js';
 import { receiveAccept, receiveAdded } from './agents/results.js';
 import { receiveSpent } from './agents/runs.js';
@@ -10,8 +17,19 @@ import { receiveMore } from './agents/subnets.js';
 import { receiveGrant, receiveOffer, receiveWithdraw, resume } from './agents/task-agent.js';
 import { digest } from './case/ids.js';
 import { ROOT } from './case/scope.js';
+import { UNTIMED } from './case/state.js';
 import { type Body, type Message, messageIn, type MessageKind, scopeOf } from './messages.js';
+import { receiveCancel, receiveDenial } from './operations/cancelling.js';
+import { takeCorrections } from './operations/corrections.js';
+import { receiveRequest } from './operations/interventions.js';
+import { receiveOrder } from './operations/orders.js';
+import { receivePause } from './operations/pausing.js';
+import { receiveReport } from './operations/procedures.js';
+import { receiveInquiry } from './operations/waits.js';
 import type { Step } from './step.js';
+import { receiveCompensated, receiveCompensation, receiveUndo } from './undo/effects.js';
+import { answerRecalls, receiveRecall } from './undo/recalls.js';
+import { receiveRecalled, receiveUndone } from './undo/rounds.js';
 
 type Receiver<Kind extends MessageKind> = (step: Step, body: Body<Kind>, from: string) => void;
 
@@ -34,6 +52,22 @@ const RECEIVERS: { [Kind in MessageKind]: Receiver<Kind> } = {
   alert: receiveAlert,
   end: receiveEnd,
   refusal: receiveRefusal,
+  escalate: receiveEscalation,
+  recall: receiveRecall,
+  recalled: receiveRecalled,
+  undo: receiveUndo,
+  undone: receiveUndone,
+  compensate: receiveCompensation,
+  compensated: receiveCompensated,
+  cancel: receiveCancel,
+  denied: receiveDenial,
+  ask: receiveRequest,
+  pause: receivePause,
+  order: receiveOrder,
+  report: receiveReport,
+  inquiry: receiveInquiry,
+  account: (step, { id, waits }, org) =>
+    step.notices.push({ kind: 'account', inquiry: id, org, waits }),
 };
 
 /** A stopped scope absorbs these. The others settle what was under way when it stopped. */
@@ -47,18 +81,13 @@ const ABSORBED = new Set<MessageKind>([
   'spent',
   'parked',
   'probe',
+  'escalate',
 ]);
 
 /** Applies a partner's frame, which must have been admitted. */
 export function receiveFrame(step: Step, frame: Frame, from: string): void {
-  const { state, plan } = step;
-  const fresh = frame.values.filter(({ id }) => !state.values.get(id));
-  if (fresh.length > 0) {
-    step.record(Event.Kind.LEARNED, { party: from, values: fresh.map(({ id }) => id) });
-    for (const value of fresh) state.values.put(value);
-    for (const { id } of fresh) for (const work of state.work.inGroup(id)) resume(step, work);
-    completeCase(step);
-  }
+  const { plan } = step;
+  if (frame.values.length > 0) learn(step, frame.values, from);
   const { token } = frame;
   if (token) {
     const source = plan.place(token.place).sources.find(({ task }) => task === token.task);
@@ -69,12 +98,35 @@ export function receiveFrame(step: Step, frame: Frame, from: string): void {
   if (message) deliver(step, message, from);
 }
 
+function learn(step: Step, values: Value[], from: string): void {
+  const { state } = step;
+  const [fresh, corrected]: [Value[], Value[]] = [[], []];
+  for (const value of values) {
+    const known = state.values.get(value.id);
+    value.sender = from;
+    if (!known) fresh.push(value);
+    else if (known.sender === from && (value.revision ?? 0) > (known.revision ?? 0))
+      corrected.push(value);
+  }
+  if (corrected.length > 0) {
+    step.replayable = false;
+    takeCorrections(step, corrected, from);
+  }
+  if (fresh.length === 0) return;
+  step.record(Event.Kind.LEARNED, { party: from, values: fresh.map(({ id }) => id) });
+  for (const value of fresh) state.values.put(value);
+  for (const { id } of fresh) for (const work of state.work.inGroup(id)) resume(step, work);
+  advanceAll(step, state.regions.inGroup(UNTIMED));
+  completeCase(step);
+}
+
 /** Lets this organization's agents answer each other until all is quiet. */
 export function settle(step: Step): void {
   do {
     for (const message of step.local) deliver(step, message, step.org);
     step.local.length = 0;
     confirmHalts(step);
+    answerRecalls(step);
   } while (step.local.length > 0);
   closeIfEnded(step);
 }

@@ -19,3 +19,15 @@ export function scopeOf(body: Body<MessageKind>): Scope {
   if ('ref' in body) return body.ref.scope;
   return 'scope' in body ? body.scope : ROOT;
 }
+
+/** Whether a frame can move the case on. Counting these tells when a paused case has come to rest. */
+export function isTraffic({
+  values,
+  order,
+  report,
+  inquiry,
+  account,
+  refusal,
+}: Frame.$Properties): boolean {
+  return !!values?.length || !(order ?? report ?? inquiry ?? account ?? refusal);
+}

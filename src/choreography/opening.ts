@@ -1,21 +1,14 @@
 import type { Header } from '#proto';
 import { isStartedBy } from './case/ids.js';
-import type { Catalog } from './catalog.js';
 import type { Plan } from './plan.js';
-import type { Vouchers } from './voucher.js';
+import type { Surroundings } from './step.js';
+import { LAST_INSTANT } from './views.js';
 
 export const MAX_KEY_LENGTH = 256;
-/** The last instant that a Date can hold. */
-const END_OF_TIME = 8.64e15;
-
-export interface Doorkeepers {
-  catalog: Catalog;
-  vouchers: Vouchers;
-}
 
 /** The plan under which a partner's header opens a case, or the reason why it does not. */
 export function planToOpen(
-  { catalog, vouchers }: Doorkeepers,
+  { catalog, vouchers }: Surroundings,
   caseId: string,
   header: Header | null,
   from: string,
@@ -28,7 +21,7 @@ export function planToOpen(
   const isWellFormed =
     (header.key?.length ?? 0) <= MAX_KEY_LENGTH &&
     header.startedAt >= 0 &&
-    header.startedAt < END_OF_TIME;
+    header.startedAt < LAST_INSTANT;
   // The initiator's own frame is signed already, as part of its envelope.
   const isVouchedFor =
     isStartedBy(caseId, initiator) &&

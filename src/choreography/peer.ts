@@ -4,8 +4,8 @@ import { Cases } from './cases.js';
 import { Catalog } from './catalog.js';
 import { CONTROL_LANE, type LaneState, type OutboxRange } from './channel/lane.js';
 import { Link } from './channel/link.js';
-import type { Workshop } from './notices.js';
 import { Publishing } from './publishing.js';
+import { Resources } from './resources.js';
 import {
   Effects,
   type Input,
@@ -18,6 +18,7 @@ import {
   type Turn,
 } from './turn.js';
 import { type Notary, Vouchers } from './voucher.js';
+import type { Workshop } from './workshop.js';
 
 export interface PeerOptions {
   org: string;
@@ -29,6 +30,8 @@ export interface PeerOptions {
   randomHex(): string;
   /** How much of the busiest cases to keep in memory. */
   cacheBytes: number;
+  /** How long a partner may leave frames unacknowledged before that is an alert. */
+  partnerAlertMs: number;
 }
 
 /**
@@ -40,7 +43,10 @@ export interface PeerOptions {
  */
 export class Peer {
   readonly catalog: Catalog;
+  /** The responsible agents who are away. */
+  readonly absent: Set<string>;
   readonly #cases: Cases;
+  readonly #resources: Resources;
   readonly #epoch: string;
   readonly #links = new Map<string, Link>();
   readonly #savedLanes: LaneState[];
@@ -56,21 +62,27 @@ export class Peer {
     const { org, notary, workshop, partners, cacheBytes } = options;
     const randomHex = (): string => options.randomHex();
     this.catalog = new Catalog(org, saved.deployments);
-    const around = { org, workshop, catalog: this.catalog, vouchers: new Vouchers(notary) };
+    this.absent = new Set(saved.absent);
+    this.#resources = new Resources(workshop, saved.needy);
+    const { catalog, absent } = this;
+    const isCutOff = (partner: string): boolean => this.#linkTo(partner).isCutOff;
+    const around = { org, workshop, catalog, absent, isCutOff, vouchers: new Vouchers(notary) };
     this.#cases = new Cases(around, randomHex, cacheBytes);
     this.#epoch = randomHex();
     this.#savedLanes = saved.lanes;
     this.#setPartners(partners);
   }
 
-  /** The uptime at which the channels need a turn, even if there is no input. */
+  /** The uptime at which it needs a turn, even if there is no input. */
   get dueAt(): number {
+    if (this.#resources.hasGrants) return 0;
     return Math.min(...this.#activeLinks().map((link) => link.dueAt));
   }
 
   admit(inputs: readonly Input[], time: Time): Query {
     this.#time = time;
-    for (const input of inputs) {
+    const grants = this.#resources.takeGrants().map((id): Input => ({ kind: 'allot', id }));
+    for (const input of [...inputs, ...grants]) {
       try {
         this.#admit(input);
       } catch (error) {
@@ -96,12 +108,13 @@ export class Peer {
     const { commit, frames, answers, notices } = this.#effects;
     this.#effects = new Effects();
     commit.at = this.#time.wall;
+    this.#resources.observe(commit);
     for (const { to, lane, bytes } of frames) this.#linkTo(to).add(lane, bytes);
     for (const link of this.#links.values()) link.seal(commit);
 
     const envelopes = this.#activeLinks().flatMap((link) => {
       const to = link.partner;
-      notices.push(...link.takeNotices(this.#time.uptime));
+      notices.push(...link.takeNotices(this.#time.uptime, this.options.partnerAlertMs));
       return link.takeEnvelopes(this.#time.uptime).map((envelope) => ({ to, envelope }));
     });
     return { commit: isEmpty(commit) ? undefined : commit, envelopes, answers, notices };
@@ -109,8 +122,8 @@ export class Peer {
 
   partnerViews(): PartnerView[] {
     return [...this.#partners.values()].map(({ org, autoAccept }) => {
-      const { isReady: linked, backlog, problem } = this.#linkTo(org);
-      return { org, autoAccept, linked, backlog, problem };
+      const { isReady: linked, backlog, alert, problem } = this.#linkTo(org);
+      return { org, autoAccept, linked, backlog, alert, problem };
     });
   }
 
@@ -136,6 +149,11 @@ export class Peer {
         break;
       case 'accept':
         effects.answers.set(input, { id: this.#publishing().accept(input.schema) });
+        break;
+      case 'presence':
+        if (input.away) this.absent.add(input.agent);
+        else this.absent.delete(input.agent);
+        effects.commit.presences.push(input);
         break;
       case 'start':
         this.#cases.addStart(input);

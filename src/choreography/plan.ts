@@ -1,5 +1,14 @@
 import assert from 'node:assert/strict';
-import type { Deployment, Enactment, Field, Net, Place, Task, Transition } from '#proto';
+import type {
+  CancelRule,
+  Deployment,
+  Enactment,
+  Field,
+  Net,
+  Place,
+  Task,
+  Transition,
+} from '#proto';
 import { rolesNamedIn } from '../partition/neighbours.js';
 import { Lookahead } from '../schema/analysis/lookahead.js';
 import { compileExpression, type Expression } from '../schema/expression.js';
@@ -23,6 +32,10 @@ export class Plan {
   readonly initiator: string;
   readonly roles: string[];
   readonly enactment?: Enactment;
+  readonly cancelRules: CancelRule[];
+  readonly recallers: string[];
+  /** Whether this organization has work that can be undone, or a task that undoes. */
+  readonly hasUndo: boolean;
   readonly fields = new Map<number, PlannedField>();
   readonly tasks = new Map<number, Task>();
   readonly transitions = new Map<number, Transition>();
@@ -44,6 +57,9 @@ export class Plan {
     this.version = version;
     this.initiator = partitions[0]?.initiator ?? '';
     this.roles = partitions.map(({ role }) => role);
+    this.cancelRules = partitions.flatMap(({ cancel }) => cancel ?? []);
+    this.recallers = partitions.flatMap(({ recallers }) => recallers);
+    this.hasUndo = partitions.some(({ tasks }) => tasks.some(({ undo, undoes }) => undo ?? undoes));
     this.#orgs = new Map(bindings.map(({ role, org }) => [role, org]));
 
     for (const partition of partitions) {
@@ -86,6 +102,16 @@ export class Plan {
   /** Whether the organization holds one of these roles. */
   holds(org: string, ...roles: string[]): boolean {
     return roles.some((role) => this.#orgs.get(role) === org);
+  }
+
+  rolesBoundOtherwiseIn(other: Plan): string[] {
+    const moved = [...this.#orgs].filter(([role, org]) => (other.#orgs.get(role) ?? org) !== org);
+    return moved.map(([role]) => role);
+  }
+
+  /** The organizations with which this one can exchange frames in a case, and itself. */
+  get orgs(): Set<string> {
+    return new Set(this.#orgs.values());
   }
 
   /** The organizations that take part in a net. Only its stoppers know them. */
@@ -132,7 +158,7 @@ export class Plan {
     this.tasks.set(task.id, task);
     if (task.instance) this.implicitNets.add(task.net);
     const sources = [
-      ...task.guards,
+      ...task.branches.map(({ guard }) => guard),
       ...task.sets.map((set) => set.expression),
       task.call?.each?.list,
     ];
@@ -140,17 +166,10 @@ export class Plan {
   }
 
   /** Two roles of one organization may each have been told a part. */
-  #addNet({ id, managers, stoppers, roles, start, endsEarly }: Net): void {
-    const other = this.nets.get(id);
-    const all = other?.roles.length ? other.roles : roles;
-    this.nets.set(id, {
-      id,
-      managers,
-      stoppers,
-      roles: all,
-      start: other?.start ?? start,
-      endsEarly,
-    });
+  #addNet(net: Net): void {
+    const other = this.nets.get(net.id);
+    const roles = other?.roles.length ? other.roles : net.roles;
+    this.nets.set(net.id, { ...net, roles, start: other?.start ?? net.start });
   }
 }
 
@@ -173,7 +192,11 @@ function behaviourOf(transition: Transition): Behaviour {
   return {
     ...{ id, inputs, outputs, clears, withdraws, forgives },
     join: quorum ?? (join === 'matched' ? 'or' : (join as Split)),
-    detours: [],
+    detours: transition.detours.map(({ flows }, index, { length }) => {
+      const ofDeadline = transition.deadline?.keep ? 'reminder' : 'deadline';
+      const kind = transition.deadline && index === length - 1 ? ofDeadline : 'error';
+      return { kind, places: flows.map(({ place }) => place) };
+    }),
     split: transition.split as Split,
     milestone: transition.milestone ?? undefined,
     mutex: transition.mutex?.toString(),

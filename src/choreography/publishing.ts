@@ -5,6 +5,7 @@
 import { hash } from 'node:crypto';
 import { type Binding, Control, type Deployment, Partition, Proposal } from '#proto';
 import { messageOf, TuttiError } from '../api/errors.js';
+import { continuing } from '../partition/compile.js';
 import { groupBy } from '../partition/grouping.js';
 import { rolesNamedIn } from '../partition/neighbours.js';
 import { suggest } from '../schema/problem.js';
@@ -30,7 +31,11 @@ export class Publishing {
   ) {}
 
   /** Returns the deployment's id. */
-  publish({ name, version, partitions, bind }: Publish): string {
+  publish({ compiled, bind }: Publish): string {
+    const { name, version, partitions, names } = continuing(
+      this.catalog.namesOf(compiled.name),
+      compiled,
+    );
     const { org: publisher } = this.circle;
     const bindings = this.#bind(partitions, bind);
     const content = [name, version, JSON.stringify(bindings), ...partitions.map(fingerprint)];
@@ -64,6 +69,7 @@ export class Publishing {
       activeSerial: this.catalog.get(id)?.activeSerial ?? 0,
       initiator: bindings[0]?.org ?? null,
       awaited: others.map((org) => ({ org, objection: null })),
+      names,
     };
     this.#activateIfAgreed(deployment);
     return id;
@@ -126,7 +132,15 @@ export class Publishing {
 
   #receiveProposal(id: string, proposal: Proposal): void {
     if (!SCHEMA_NAME.test(proposal.name)) throw new Error("the schema's name is malformed");
-    const fresh = { id, proposal, accepted: false, activeSerial: 0, initiator: null, awaited: [] };
+    const fresh = {
+      id,
+      proposal,
+      accepted: false,
+      activeSerial: 0,
+      initiator: null,
+      awaited: [],
+      names: [],
+    };
     // What was accepted under an id stays as it was accepted, whatever is proposed again.
     const deployment = this.catalog.get(id) ?? fresh;
     deployment.proposal.serial = proposal.serial;

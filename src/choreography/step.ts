@@ -1,11 +1,26 @@
-import { type Event, Frame, type Value } from '#proto';
+import { type Event, type Frame, type Value } from '#proto';
 import type { ClaimedItem } from '../api/types.js';
 import { MAX_VALUES_BYTES } from '../schema/limits.js';
 import type { CaseState } from './case/state.js';
+import type { Catalog } from './catalog.js';
 import { chunk } from './chunk.js';
-import type { Body, Message, MessageKind } from './messages.js';
-import type { Notice, Workshop } from './notices.js';
+import { type Body, isTraffic, type Message, type MessageKind } from './messages.js';
+import type { Notice } from './notices.js';
 import type { Plan } from './plan.js';
+import type { Vouchers } from './voucher.js';
+import type { Policy, Workshop } from './workshop.js';
+
+/** What all the cases of an organization share. */
+export interface Surroundings {
+  org: string;
+  catalog: Catalog;
+  vouchers: Vouchers;
+  workshop: Workshop;
+  /** The responsible agents who are away. */
+  absent: ReadonlySet<string>;
+  /** Whether frames wait for a partner that cannot be reached. */
+  isCutOff(org: string): boolean;
+}
 
 interface Parcel {
   values: Value[];
@@ -14,6 +29,7 @@ interface Parcel {
 
 /** One case during one turn: what the agents read, and where they leave their effects. */
 export class Step {
+  readonly org: string;
   readonly notices: Notice[] = [];
   /** Messages between this organization's own agents. */
   readonly local: Message[] = [];
@@ -21,15 +37,22 @@ export class Step {
   readonly earlyWork: ClaimedItem[] = [];
   /** True while all that has happened in this turn would happen again, the same, after a crash. */
   replayable = true;
-  readonly #parcels = new Map<string, Parcel>();
+  readonly #later: [Event.Kind, Partial<Event>][] = [];
+  #parcels?: Map<string, Parcel>;
 
   constructor(
     readonly state: CaseState,
-    readonly plan: Plan,
-    readonly org: string,
+    /** Changes only in a migration. */
+    public plan: Plan,
+    readonly around: Surroundings,
     readonly now: number,
-    readonly workshop: Workshop,
-  ) {}
+  ) {
+    this.org = around.org;
+  }
+
+  policyFor(task?: string): Policy {
+    return this.around.workshop.policyFor(this.plan.schema, task);
+  }
 
   isMine(role: string): boolean {
     return this.plan.orgOf(role) === this.org;
@@ -54,44 +77,56 @@ export class Step {
 
   record(kind: Event.Kind, details: Partial<Event> = {}): void {
     const { task = null, work = null, party = null, detail = null, values = [] } = details;
-    this.state.record({ kind, task, work, party, detail, values });
+    const { validAt = null, petition = null, outcome = null } = details;
+    this.state.record({ kind, task, work, party, detail, values, validAt, petition, outcome });
+  }
+
+  /** Records an event once the agents are quiet, so that a hand-off follows the completion that caused it. */
+  afterwards(kind: Event.Kind, details: Partial<Event>): void {
+    this.#later.push([kind, details]);
   }
 
   /** Notes that an organization has the case's header, and says whether that is news. */
   markTold(org: string): boolean {
-    const { told, end, closed } = this.state.standing;
-    if (told.includes(org) || this.plan.holds(org, this.plan.initiator)) return false;
-    this.state.standing = { told: [...told, org], end, closed };
+    const { told } = this.state.standing;
+    if (told.includes(org) || this.plan.orgOf(this.plan.initiator) === org) return false;
+    this.state.amend({ told: [...told, org] });
     return true;
   }
 
   /** Values ride with the messages, so that a hand-off with its data is one frame. */
-  takeFrames(): { org: string; frame: Frame }[] {
+  takeFrames(): { org: string; frame: Frame.$Properties }[] {
     const frames = [];
-    for (const [org, { values, messages }] of this.#parcels) {
+    for (const [kind, details] of this.#later.splice(0)) this.record(kind, details);
+    for (const [org, { values, messages }] of this.#parcels ?? []) {
       const loads = chunk(values, MAX_VALUES_BYTES, bytesOf);
       for (let index = 0; index < Math.max(loads.length, messages.length); index++) {
         const [load, message] = [loads[index], messages[index]];
-        const frame = new Frame();
-        frame.caseId = this.state.id;
-        if (load) frame.values = load;
+        const frame: Frame.$Properties = { caseId: this.state.id, values: load };
         if (message) (frame[message.kind] as unknown) = message.body;
-        // A role that the case never reached learns only that some case has ended.
-        if ((load || !frame.end) && this.markTold(org)) frame.header = this.state.header;
+        // A role that the case never reached learns only that some case has ended, or is asked after.
+        const opens = load !== undefined || !(frame.end ?? frame.inquiry);
+        if (opens && this.markTold(org)) frame.header = this.state.header;
+        if (isTraffic(frame)) this.count(1, 0);
         frames.push({ org, frame });
       }
     }
-    this.#parcels.clear();
+    this.#parcels = undefined;
     return frames;
   }
 
+  count(sent: number, received: number): void {
+    const { traffic } = this.state;
+    this.state.traffic = { sent: traffic.sent + sent, received: traffic.received + received };
+  }
+
   #parcelFor(org: string): Parcel {
-    let parcel = this.#parcels.get(org);
-    if (!parcel) this.#parcels.set(org, (parcel = { values: [], messages: [] }));
+    let parcel = this.#parcels?.get(org);
+    if (!parcel) (this.#parcels ??= new Map()).set(org, (parcel = { values: [], messages: [] }));
     return parcel;
   }
 }
 
 function bytesOf({ json, parts }: Value): number {
-  return Buffer.byteLength(json ?? '') + 32 * (parts.length + 1);
+  return Buffer.byteLength(json ?? '') + 48 * (parts.length + 1);
 }

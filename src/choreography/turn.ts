@@ -1,7 +1,9 @@
 /** What goes into a turn, and what comes out of it. The daemon and the simulator both speak this. */
-import type { Deployment, Envelope, Partition } from '#proto';
+import type { Deployment, Envelope } from '#proto';
 import type { TuttiError } from '../api/errors.js';
+import type { ChangeRequest, Intervention } from '../api/operations.js';
 import type { CaseStatus, ClaimedItem, Completion, Status } from '../api/types.js';
+import type { Compiled } from '../partition/compile.js';
 import type { LaneState, OutboxRange, StoredBatch } from './channel/lane.js';
 import type { Notice } from './notices.js';
 
@@ -24,11 +26,18 @@ export interface Partner {
 export type WorkCall =
   | { kind: 'claim'; id: string; leaseMs: number | null }
   | { kind: 'release'; id: string }
+  | { kind: 'allot'; id: string }
+  | { kind: 'extend'; id: string; leaseMs?: number }
   | { kind: 'complete'; id: string; completion: Completion; byHandler: boolean }
   | { kind: 'fault'; id: string; message: string }
   | { kind: 'wake'; id: string };
 
-export type CaseCall = WorkCall | { kind: 'cancel'; id: string } | { kind: 'retry'; id: string };
+/** Here `id` is the case's. */
+type OperatorCall = { id: string } & (
+  Intervention | ChangeRequest | { kind: 'inquire'; inquiry: string; org: string }
+);
+
+export type CaseCall = WorkCall | OperatorCall;
 
 export interface Start {
   kind: 'start';
@@ -39,9 +48,7 @@ export interface Start {
 
 export interface Publish {
   kind: 'publish';
-  name: string;
-  version: string;
-  partitions: Partition[];
+  compiled: Compiled;
   bind: Map<string, string>;
 }
 
@@ -50,6 +57,7 @@ export type Input =
   | { kind: 'connection'; org: string }
   | { kind: 'partners'; partners: Partner[] }
   | { kind: 'accept'; schema: string }
+  | { kind: 'presence'; agent: string; away: boolean }
   | Publish
   | Start
   | CaseCall;
@@ -93,6 +101,9 @@ export interface Saved {
   deployments: Deployment[];
   /** Work that handlers held when the daemon stopped. Each is to be woken. */
   interrupted: string[];
+  /** The rows of work that holds resources, or waits for them. */
+  needy: AgendaRow[];
+  absent: string[];
 }
 
 export interface CaseRow {
@@ -107,7 +118,7 @@ export interface CaseRow {
   endedAt: number | null;
 }
 
-/** Something in a case that must be found without loading the case: an offer or a due time. */
+/** Something in a case that must be found without loading the case. */
 export interface AgendaRow {
   id: string;
   schema: string;
@@ -115,6 +126,11 @@ export interface AgendaRow {
   task: string | null;
   /** Below 0 for "when the daemon next starts". */
   dueAt: number | null;
+  /** Set if this is somebody's duty. */
+  assignee: string | null;
+  /** Resources, which the work holds unless it is queued. */
+  needs: string[] | null;
+  queuedAt: number | null;
 }
 
 /** To be stored whole or not at all, before anything else of the turn is acted on. */
@@ -130,6 +146,8 @@ export interface Commit {
   /** Cases that could not be stepped. Their agenda is put off until `retryAt`. */
   shelved: { caseId: string; frames: ShelvedFrame[]; retryAt: number }[];
   unshelved: string[];
+  /** The duties of an agent who goes away become due. */
+  presences: { agent: string; away: boolean }[];
 }
 
 export interface Turn {
@@ -157,6 +175,7 @@ export class Effects {
     offAgenda: [],
     shelved: [],
     unshelved: [],
+    presences: [],
   };
 
   warn(message: string, caseId?: string): void {

@@ -1,14 +1,26 @@
 /** A case as the API shows it. */
 import { Entry, Event, Status as Ending, Work } from '#proto';
-import type { CaseDetail, CaseStatus, HistoryEvent, Status, WorkItem } from '../api/types.js';
+import type {
+  CaseDetail,
+  CaseStatus,
+  Fields,
+  HistoryEvent,
+  Status,
+  Undoes,
+  WorkItem,
+  WorkStatus,
+} from '../api/types.js';
+import { isHeld } from './agents/work.js';
 import { type CaseData, readFields, readValue } from './case/data.js';
 import { fieldOf, qualify } from './case/ids.js';
 import { ROOT } from './case/scope.js';
-import type { CaseState } from './case/state.js';
+import { CaseState } from './case/state.js';
+import type { Plan } from './plan.js';
 
 const ENDINGS: Record<Ending, Status> = {
   [Ending.COMPLETED]: 'completed',
   [Ending.CANCELLED]: 'cancelled',
+  [Ending.FAILED]: 'failed',
 };
 
 export function statusName({ standing: { end, closed } }: CaseState): Status {
@@ -17,17 +29,31 @@ export function statusName({ standing: { end, closed } }: CaseState): Status {
 
 export function statusOf(data: CaseData): CaseStatus {
   const { state, plan } = data;
-  const status = statusName(state);
+  const [id, status] = [state.id, statusName(state)];
   const run = state.runs.get(ROOT);
-  if (status !== 'completed' || !run || !plan.enactment) return { id: state.id, status };
-  return { id: state.id, status, output: readFields(data, run.past, plan.enactment.output) };
+  if (status === 'failed') return { id, status, code: state.standing.end?.code ?? undefined };
+  if (status !== 'completed' || !run || !plan.enactment) return { id, status };
+  return { id, status, output: readFields(data, run.past, plan.enactment.output) };
 }
 
-export function workItem(data: CaseData, work: Work): WorkItem {
+export function workItem(data: CaseData, { id, task, past, undoes }: Work): WorkItem {
   const { state, plan } = data;
-  const { name, reads } = plan.task(work.task);
-  const input = readFields(data, work.past, reads);
-  return { id: qualify(state.id, work.id), case: state.id, schema: plan.schema, task: name, input };
+  const { name, reads } = plan.task(task);
+  const input = readFields(data, past, reads);
+  const item: WorkItem = {
+    id: qualify(state.id, id),
+    case: state.id,
+    schema: plan.schema,
+    task: name,
+    input,
+  };
+  if (!undoes) return item;
+  item.undoes = {
+    id: qualify(state.id, undoes.deed),
+    outcome: undoes.outcome as Undoes['outcome'],
+  };
+  if (undoes.outcome === 'done') item.undoes.output = readFields(data, past, undoes.output);
+  return item;
 }
 
 export function detailOf(data: CaseData): CaseDetail {
@@ -41,20 +67,35 @@ export function detailOf(data: CaseData): CaseDetail {
     startedAt: timeOf(state.header?.startedAt ?? 0),
     endedAt: state.endedAt === undefined ? undefined : timeOf(state.endedAt),
     openIncidents: state.incidents.size,
-    work: state.work.all().map((work) => ({
-      id: qualify(state.id, work.id),
-      task: plan.task(work.task).name,
-      state: state.incidents.get(work.id) ? 'incident' : words(Work.State[work.state]),
-      attempts: work.attempts,
-      dueAt: work.dueAt !== null && work.dueAt > 0 ? timeOf(work.dueAt) : undefined,
-    })),
+    suspended: state.isPaused,
+    work: state.work.all().map((work) => workStatus(data, work)),
     joins: waitingJoins(data),
-    incidents: state.incidents.all().map(({ role, since, task, message }) => ({
+    incidents: state.incidents.all().map(({ id, role, since, task, message }) => ({
       org: plan.orgOf(role),
       since: timeOf(since),
       task: task ?? undefined,
       message: message ?? `${plan.orgOf(role)} has an incident in this case.`,
+      assignee: state.duties.get(id)?.assignee,
     })),
+  };
+}
+
+function workStatus(data: CaseData, work: Work): WorkStatus {
+  const { state, plan } = data;
+  const { id, task, since, attempts, dueAt } = work;
+  const isSuspended = isHeld(data, work) && work.state !== Work.State.LEASED;
+  return {
+    id: qualify(state.id, id),
+    task: plan.task(task).name,
+    state: state.incidents.get(id)
+      ? 'incident'
+      : isSuspended
+        ? 'suspended'
+        : words(Work.State[work.state]),
+    since: timeOf(since),
+    attempts,
+    dueAt: dueAt !== null && dueAt > 0 ? timeOf(dueAt) : undefined,
+    assignee: state.duties.get(id)?.assignee,
   };
 }
 
@@ -71,33 +112,65 @@ function waitingJoins({ state, plan }: CaseData): CaseDetail['joins'] {
   });
 }
 
-export function historyOf(data: CaseData, journal: readonly Uint8Array[]): HistoryEvent[] {
+/** Each event shows its values as they were then, and names them as its version did. */
+export function historyOf(
+  id: string,
+  journal: readonly Uint8Array[],
+  planOf: (deployment: string) => Plan | undefined,
+): HistoryEvent[] {
+  const state = new CaseState(id);
   return journal.flatMap((bytes) => {
-    const { at, events } = Entry.decode(bytes);
-    return events.map(({ kind, task, work, party, detail, values }) => ({
-      at: timeOf(at),
+    const entry = Entry.decode(bytes);
+    state.replay(entry);
+    const plan = planOf(state.header?.deployment ?? '');
+    return entry.events.map(({ kind, task, work, party, detail, values, validAt, petition }) => ({
+      at: timeOf(entry.at),
+      validFrom: timeOf(validAt ?? state.values.get(values[0] ?? '')?.validAt ?? entry.at),
       event: words(Event.Kind[kind]),
       task: task ?? undefined,
-      work: work === null ? undefined : qualify(data.state.id, work),
+      work: work === null ? undefined : qualify(id, work),
       party: party ?? undefined,
       detail: detail ?? undefined,
-      data: values.length === 0 ? undefined : namedValues(data, values),
+      data: plan && values.length > 0 ? namedValues({ state, plan }, values) : undefined,
+      by: petition?.by ?? undefined,
+      reason: petition?.reason ?? undefined,
     }));
   });
 }
 
-/** A list collected by reference has no name here, unless this organization reads it. */
-function namedValues(data: CaseData, ids: string[]): HistoryEvent['data'] {
-  const entries = ids.flatMap((id): [string, unknown][] => {
-    const field = data.plan.fields.get(fieldOf(id));
-    return field ? [[field.name, readValue(data, id)]] : [];
-  });
-  return Object.fromEntries(entries);
+/** The entries of a journal that had been recorded by then. */
+export function journalUntil(journal: readonly Uint8Array[], time: number): Uint8Array[] {
+  const later = journal.findIndex((bytes) => Entry.decode(bytes).at > time);
+  return journal.slice(0, later < 0 ? undefined : later);
 }
 
-export function timeOf(ms: number): string {
-  return new Date(ms).toISOString();
+/** The value of each field that came here last, but for those of work that does not count. */
+export function dataOf(data: CaseData): Fields {
+  const { state } = data;
+  const counts = (id: string): boolean => state.hasCounted(id.slice(id.indexOf(':') + 1)) !== false;
+  return namedValues(
+    data,
+    state.values
+      .all()
+      .map(({ id }) => id)
+      .filter(counts),
+  );
 }
+
+/** A list collected by reference has no name here, unless this organization reads it. */
+function namedValues(data: CaseData, ids: string[]): Fields {
+  const latest = new Map(ids.map((id) => [data.plan.fields.get(fieldOf(id))?.name, id]));
+  return Object.fromEntries(
+    [...latest].flatMap(([name, id]) => (name === undefined ? [] : [[name, readValue(data, id)]])),
+  );
+}
+
+/** A partner's clock can be anything, and this must not throw. */
+export function timeOf(ms: number): string {
+  return new Date(Math.abs(ms) <= LAST_INSTANT ? ms : LAST_INSTANT).toISOString();
+}
+
+export const LAST_INSTANT = 8.64e15;
 
 function words(constant: string): string {
   return constant.toLowerCase().replaceAll('_', '-');

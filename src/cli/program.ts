@@ -1,10 +1,8 @@
 import { createRequire } from 'node:module';
-import { Command, InvalidArgumentError, Option } from 'commander';
-import type { Context } from './terminal.js';
+import { Command, Option } from 'commander';
+import { binding, collect, integer, run } from './arguments.js';
+import { addMendingCommands } from './program-mending.js';
 
-type Action = (context: Context, ...parameters: never[]) => unknown;
-
-/** Each command's code is loaded only when it runs, which keeps the command line quick. */
 export function createProgram(): Command {
   const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };
   const program = new Command('tutti')
@@ -17,12 +15,6 @@ export function createProgram(): Command {
     .configureHelp({ showGlobalOptions: true })
     .showHelpAfterError('Run with --help for usage.')
     .exitOverride();
-
-  const run =
-    <Name extends string>(load: () => Promise<Record<NoInfer<Name>, Action>>, name: Name) =>
-    async (...parameters: unknown[]): Promise<void> => {
-      await (await load())[name](program.opts<Context>(), ...(parameters as never[]));
-    };
 
   program.commandsGroup('Try it:');
   program
@@ -124,19 +116,13 @@ export function createProgram(): Command {
   program
     .command('status <case>')
     .description('show where a case stands')
+    .option('--at <time>', 'as it stood then, with its data')
     .action(run(() => import('./commands/cases.js'), 'status'));
   program
     .command('history <case>')
     .description('show what happened in a case here')
+    .option('--at <time>', 'up to then')
     .action(run(() => import('./commands/cases.js'), 'history'));
-  program
-    .command('cancel <case>')
-    .description('cancel a case that this organization started')
-    .action(run(() => import('./commands/cases.js'), 'cancel'));
-  program
-    .command('retry <case>')
-    .description('try again the tasks that have an incident here')
-    .action(run(() => import('./commands/cases.js'), 'retry'));
   program
     .command('cases')
     .description('list cases, newest first')
@@ -153,21 +139,6 @@ export function createProgram(): Command {
     .option('--limit <number>', 'how many (default: 100)', integer)
     .option('--before <id>', 'continue a list')
     .action(run(() => import('./commands/cases.js'), 'listCases'));
+  addMendingCommands(program);
   return program;
-}
-
-function collect(value: string, earlier: string[] = []): string[] {
-  return [...earlier, value];
-}
-
-function binding(value: string, earlier: Record<string, string> = {}): Record<string, string> {
-  const [, role, org] = /^([^=]+)=([^=]+)$/.exec(value) ?? [];
-  if (role === undefined || org === undefined)
-    throw new InvalidArgumentError('Write it as ROLE=ORG.');
-  return { ...earlier, [role]: org };
-}
-
-function integer(value: string): number {
-  if (!/^\d{1,9}$/.test(value)) throw new InvalidArgumentError('It must be a whole number.');
-  return Number(value);
 }

@@ -1,6 +1,8 @@
 /** Control characters, and those that reverse the direction of text. */
 const UNSAFE = /(?!\n)[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
 
+const LONGEST_DATA = 100;
+
 /** What every command is given. */
 export interface Context {
   dir: string;
@@ -55,4 +57,9 @@ export function section(title: string, lines: string[]): string[] {
 
 export function list(names: string[]): string {
   return names.length === 0 ? '-' : names.join(', ');
+}
+
+export function brief(data: object): string {
+  const json = JSON.stringify(data);
+  return json.length > LONGEST_DATA ? `${json.slice(0, LONGEST_DATA)}…` : json;
 }

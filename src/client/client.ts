@@ -3,6 +3,14 @@ import https from 'node:https';
 import { text } from 'node:stream/consumers';
 import { type ErrorBody, messageOf, TuttiError } from '../api/errors.js';
 import type {
+  Actor,
+  ChangeReport,
+  ChangeRequest,
+  DutyView,
+  Intervention,
+  Why,
+} from '../api/operations.js';
+import type {
   CaseDetail,
   CaseFilter,
   CaseStatus,
@@ -11,12 +19,15 @@ import type {
   ClaimRequest,
   Completion,
   CompletionAnswer,
+  ExtendRequest,
+  Fault,
   HistoryEvent,
   Page,
   PartnerView,
   PublishRequest,
   SchemaView,
   StartRequest,
+  StatusOptions,
   WorkFilter,
   WorkItem,
 } from '../api/types.js';
@@ -49,22 +60,41 @@ export class Client {
     return this.#call('POST', '/v1/cases', request);
   }
 
-  /** With `waitMs`, waits up to that long for the case to end. */
-  status(reference: string, options: { waitMs?: number } = {}): Promise<CaseDetail> {
+  status(reference: string, options: StatusOptions = {}): Promise<CaseDetail> {
     return this.#call('GET', casePath(reference) + queryOf(options));
   }
 
-  history(reference: string): Promise<HistoryEvent[]> {
-    return this.#items('GET', `${casePath(reference)}/history`);
+  history(reference: string, options: { at?: string } = {}): Promise<HistoryEvent[]> {
+    return this.#items('GET', `${casePath(reference)}/history${queryOf(options)}`);
   }
 
-  cancel(reference: string): Promise<CaseDetail> {
-    return this.#call('POST', `${casePath(reference)}/cancel`);
+  /** Asks the partners too, and names those that cannot be reached. */
+  why(reference: string): Promise<Why> {
+    return this.#call('GET', `${casePath(reference)}/why`);
   }
 
-  /** Tries again each task of the case that has an incident at this organization. */
-  retry(reference: string): Promise<CaseDetail> {
-    return this.#call('POST', `${casePath(reference)}/retry`);
+  cancel(reference: string, actor: Actor = {}): Promise<CaseDetail> {
+    return this.intervene(reference, { kind: 'cancel', ...actor });
+  }
+
+  /** Retries, skips, corrects and so on, by the action's `kind`. */
+  intervene(reference: string, { kind, ...request }: Intervention): Promise<CaseDetail> {
+    return this.#call('POST', `${casePath(reference)}/${kind}`, request);
+  }
+
+  /** Rolls a case back or migrates it. Without `apply`, it only says what that would do. */
+  change(reference: string, { kind, ...request }: ChangeRequest): Promise<ChangeReport> {
+    return this.#call('POST', `${casePath(reference)}/${kind}`, request);
+  }
+
+  /** The work and incidents that are assigned to somebody. */
+  duties(filter: { assignee?: string } = {}): Promise<DutyView[]> {
+    return this.#items('GET', `/v1/duties${queryOf(filter)}`);
+  }
+
+  /** Answers with all who are away. */
+  setPresence(agent: string, away: boolean): Promise<{ away: string[] }> {
+    return this.#call('POST', '/v1/presence', { agent, away });
   }
 
   cases(filter: CaseFilter = {}): Promise<Page<CaseSummary>> {
@@ -83,6 +113,16 @@ export class Client {
   /** Answers for each item, in order: one that is refused does not affect the others. */
   complete(items: Completion[]): Promise<CompletionAnswer[]> {
     return this.#items('POST', '/v1/work/complete', { items });
+  }
+
+  /** An item that has been withdrawn answers with that error. */
+  extend(request: ExtendRequest): Promise<CompletionAnswer[]> {
+    return this.#items('POST', '/v1/work/extend', request);
+  }
+
+  /** Gives work back after a technical fault, to be tried again under its retry policy. */
+  fail(items: Fault[]): Promise<CompletionAnswer[]> {
+    return this.#items('POST', '/v1/work/fail', { items });
   }
 
   schemas(): Promise<SchemaView[]> {

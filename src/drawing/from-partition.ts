@@ -68,12 +68,13 @@ class NetView {
     for (const task of this.#tasks.values()) {
       if (this.#transitions.has(task.id)) continue;
       const node = taskNode(this.#doersFacts(task));
-      const notes = [...(node.notes ?? []), ...branchLabels(task.split, task.guards).flat()];
+      const notes = [...(node.notes ?? []), ...branchLabels(task.split, guardsOf(task)).flat()];
       this.#sheet.add({ ...node, notes }, { id: `around ${task.name}`, manager: task.manager });
     }
   }
 
-  #doersFacts({ name, role, work, afterMs, ends, split, guards, call }: Task): TaskFacts {
+  #doersFacts(task: Task): TaskFacts {
+    const { name, role, work, afterMs, ends, split, branches, call, final } = task;
     const isWrapped = call !== null && this.wrappers.has(call.net);
     const each = call?.each;
     const item = each && this.partition.fields.find(({ id }) => id === each.item.field);
@@ -83,7 +84,8 @@ class NetView {
       work: work || isWrapped,
       afterMs,
       ends,
-      split: { kind: split, outputs: guards.length },
+      split: { kind: split, outputs: branches.length },
+      final,
       subnet: call !== null && !isWrapped && `#${call.net}`,
       each: each && { ...each, in: each.list, as: item?.name ?? 'item' },
     };
@@ -120,9 +122,8 @@ class NetView {
   }
 
   #connect({ id, name, role, split, outputs, milestone, withdraws, clears }: Transition): void {
-    const guards =
-      this.#tasks.get(id)?.guards ??
-      outputs.map(({ guarded }) => (guarded ? `guard of ${role}` : ''));
+    const own = this.#tasks.get(id);
+    const guards = own ? guardsOf(own) : outputs.map(({ guarded }) => (guarded ? `guard of ${role}` : ''));
     const labels = branchLabels(split, guards);
     outputs.forEach((flow, index) =>
       this.#sheet.connect('flow', name, this.#targetOf(flow), labels[index]),
@@ -161,4 +162,8 @@ function managersFacts(transition: Transition): TaskFacts {
     ends,
     subnet: composite,
   };
+}
+
+function guardsOf({ branches }: Task): (string | undefined)[] {
+  return branches.map(({ guard }) => guard ?? undefined);
 }

@@ -1,4 +1,4 @@
-import { messageOf, TuttiError } from '../api/errors.js';
+import { TuttiError } from '../api/errors.js';
 import type {
   CaseDetail,
   CaseFilter,
@@ -7,29 +7,24 @@ import type {
   HistoryEvent,
   Page,
   StartRequest,
+  StatusOptions,
   WorkFilter,
   WorkItem,
 } from '../api/types.js';
-import { unknownCase } from '../choreography/case-turn.js';
-import type { CaseData } from '../choreography/case/data.js';
+import { parseTime } from '../choreography/case/data.js';
 import { unqualify } from '../choreography/case/ids.js';
-import { CaseState } from '../choreography/case/state.js';
 import { isNamed } from '../choreography/catalog.js';
 import { schemaOf } from '../choreography/plan.js';
 import type { CaseRow } from '../choreography/turn.js';
-import { detailOf, historyOf, statusOf, timeOf, workItem } from '../choreography/views.js';
-import { groupBy } from '../partition/grouping.js';
+import { dataOf, detailOf, historyOf, statusOf, timeOf, workItem } from '../choreography/views.js';
 import { MAX_INSTANCES } from '../schema/limits.js';
+import type { CaseReader, StoredCase } from './case-reader.js';
 import type { Store } from './store/store.js';
 import type { TurnLoop } from './turn-loop.js';
 import { Waiters } from './waiters.js';
 
 const CASES_PER_PAGE = 100;
 const WORK_PER_PAGE = 1000;
-/** How long a cancellation waits for partners to confirm before it answers `running`. */
-const CANCEL_WAIT_MS = 5000;
-
-type StoredCase = CaseData & { journal: Uint8Array[]; isShelved: boolean };
 
 /** Starts cases, and answers questions about them from what is on disk. */
 export class CaseDesk {
@@ -39,6 +34,7 @@ export class CaseDesk {
     private readonly org: string,
     private readonly loop: TurnLoop,
     private readonly store: Store,
+    private readonly reader: CaseReader,
   ) {
     loop.on('turn', ({ notices }) => {
       for (const notice of notices) {
@@ -59,8 +55,13 @@ export class CaseDesk {
     return (await this.#endings.listen(id).within(waitMs)) ?? status;
   }
 
-  async detail(reference: string, waitMs = 0): Promise<CaseDetail> {
-    const stored = await this.#loadWhenEnded(await this.#resolve(reference), waitMs);
+  async detail(reference: string, { waitMs = 0, at }: StatusOptions = {}): Promise<CaseDetail> {
+    const id = await this.reader.resolve(reference);
+    if (at !== undefined) {
+      const past = await this.reader.load(id, parseTime(at));
+      return { ...detailOf(past), data: dataOf(past) };
+    }
+    const stored = await this.#loadWhenEnded(id, waitMs);
     const detail = detailOf(stored);
     if (!stored.isShelved) return detail;
     const message = 'The case cannot be stepped, and is set aside. The log says why.';
@@ -68,21 +69,10 @@ export class CaseDesk {
     return { ...detail, incidents, openIncidents: incidents.length };
   }
 
-  async history(reference: string): Promise<HistoryEvent[]> {
-    const stored = await this.#load(await this.#resolve(reference));
-    return historyOf(stored, stored.journal);
-  }
-
-  async cancel(reference: string): Promise<CaseDetail> {
-    const id = await this.#resolve(reference);
-    await this.loop.submit({ kind: 'cancel', id });
-    return this.detail(id, CANCEL_WAIT_MS);
-  }
-
-  async retry(reference: string): Promise<CaseDetail> {
-    const id = await this.#resolve(reference);
-    await this.loop.submit({ kind: 'retry', id });
-    return this.detail(id);
+  async history(reference: string, at?: string): Promise<HistoryEvent[]> {
+    const id = await this.reader.resolve(reference);
+    const { journal } = await this.reader.load(id, at === undefined ? undefined : parseTime(at));
+    return historyOf(id, journal, (deployment) => this.loop.peer.catalog.plan(deployment));
   }
 
   async list({
@@ -98,20 +88,19 @@ export class CaseDesk {
   }
 
   async work({ case: reference, task, after, limit }: WorkFilter): Promise<Page<WorkItem>> {
-    const caseId = reference === undefined ? undefined : await this.#find(reference);
+    const caseId = reference === undefined ? undefined : await this.reader.find(reference);
     if (reference !== undefined && caseId === undefined) return { items: [] };
     limit ??= caseId === undefined ? WORK_PER_PAGE : MAX_INSTANCES;
     const tasks = task === undefined ? undefined : [task];
     const ids = await this.store.offers({ caseId, tasks, after, limit });
 
-    const items = [];
-    for (const [id, offers] of groupBy(ids.map(unqualify), (offer) => offer.caseId)) {
-      const stored = await this.#load(id).catch(() => undefined);
-      for (const offer of offers) {
-        const work = stored?.state.work.get(offer.id);
-        if (stored && work) items.push(workItem(stored, work));
-      }
-    }
+    const offers = ids.map(unqualify);
+    const cases = await this.reader.loadEach(offers.map((offer) => offer.caseId));
+    const items = offers.flatMap((offer) => {
+      const stored = cases.get(offer.caseId);
+      const work = stored?.state.work.get(offer.id);
+      return stored && work ? workItem(stored, work) : [];
+    });
     return { items, next: ids[limit - 1] };
   }
 
@@ -119,44 +108,15 @@ export class CaseDesk {
     this.#endings.close();
   }
 
-  async #resolve(reference: string): Promise<string> {
-    const id = await this.#find(reference);
-    if (id === undefined) throw unknownCase(reference);
-    return id;
-  }
-
-  /** Partners choose keys too, so an organization's own case comes first. */
-  async #find(reference: string): Promise<string | undefined> {
-    const rows = await this.store.find(reference);
-    const own = rows.filter((row) => row.own);
-    const [first, ...others] = own.length > 0 ? own : rows;
-    if (others.length === 0) return first?.id;
-    const choices = rows.map(({ id, schema }) => `${id} (${schema})`).join(', ');
-    throw new TuttiError('ambiguous', `Several cases have that key. Use an id: ${choices}.`);
-  }
-
   async #loadWhenEnded(id: string, waitMs: number): Promise<StoredCase> {
     const waiter = this.#endings.listen(id);
     try {
-      const stored = await this.#load(id);
+      const stored = await this.reader.load(id);
       if (stored.state.standing.closed || waitMs === 0) return stored;
       await waiter.within(waitMs);
-      return await this.#load(id);
+      return await this.reader.load(id);
     } finally {
       waiter.cancel();
-    }
-  }
-
-  async #load(id: string): Promise<StoredCase> {
-    const { cases } = await this.store.load({ cases: [id], keys: [], outbox: [] });
-    const { journal = [], shelved } = cases[0] ?? {};
-    try {
-      const state = new CaseState(id, journal);
-      const plan = this.loop.peer.catalog.plan(state.header?.deployment ?? '');
-      if (!plan) throw new Error('its schema is missing');
-      return { state, plan, journal, isShelved: shelved !== undefined };
-    } catch (error) {
-      throw new TuttiError('internal', `Case ${id} is damaged in the store: ${messageOf(error)}`);
     }
   }
 }

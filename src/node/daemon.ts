@@ -4,6 +4,7 @@ import { pino } from 'pino';
 import type { PeerOptions } from '../choreography/peer.js';
 import type { Partner, Turn } from '../choreography/turn.js';
 import { CaseDesk } from './case-desk.js';
+import { CaseReader } from './case-reader.js';
 import { readToken } from './directory/api-address.js';
 import { checkAddress } from './directory/card.js';
 import { readConfig } from './directory/config.js';
@@ -17,6 +18,8 @@ import { startApi } from './http/server.js';
 import type { Logger } from './logger.js';
 import { Network } from './network/network.js';
 import { KeyNotary } from './network/notary.js';
+import { OperationsDesk } from './operations-desk.js';
+import { Policies } from './policies.js';
 import { SchemaDesk } from './schema-desk.js';
 import { SqliteStore } from './store/sqlite-store.js';
 import { TurnLoop } from './turn-loop.js';
@@ -45,7 +48,9 @@ export async function startDaemon({
   handlers = {},
   log = pino(),
 }: DaemonOptions): Promise<Daemon> {
-  const { org, listen, api, handlers: settings } = readConfig(dir);
+  const config = readConfig(dir);
+  const { org, listen, api } = config;
+  const policies = new Policies(config);
   checkAddress(listen);
   const keys = readKeys(dir);
   const token = readToken(dir);
@@ -67,12 +72,19 @@ export async function startDaemon({
   };
   try {
     loadPartners();
-    const pool = new HandlerPool(handlers, settings, store);
+    const pool = new HandlerPool(handlers, policies.handlers, store);
+    const workshop = {
+      policyFor: policies.policyFor.bind(policies),
+      capacityOf: policies.capacityOf.bind(policies),
+      takes: pool.takes.bind(pool),
+    };
+    const { partnerAlertMs } = policies;
     const fixed = {
       org,
       identity: peerIdOf(keys),
       notary,
-      workshop: pool,
+      workshop,
+      partnerAlertMs,
       cacheBytes: CACHE_BYTES,
     };
     const loop = await TurnLoop.open(
@@ -87,7 +99,9 @@ export async function startDaemon({
       if (!loop.isOverloaded) loop.post({ kind: 'envelope', from, envelope });
     });
 
-    const [cases, work] = [new CaseDesk(org, loop, store), new WorkDesk(loop, store)];
+    const reader = new CaseReader(loop, store);
+    const [cases, work] = [new CaseDesk(org, loop, store, reader), new WorkDesk(loop, store)];
+    const operations = new OperationsDesk(org, loop, store, reader, cases);
     const reload = async (): Promise<void> => {
       loadPartners();
       await loop.submit({ kind: 'partners', partners });
@@ -95,6 +109,7 @@ export async function startDaemon({
     const desks = {
       cases,
       work,
+      operations,
       schemas: new SchemaDesk(loop, pool),
       partners: { list: () => loop.peer.partnerViews(), reload },
     };
@@ -110,8 +125,7 @@ export async function startDaemon({
     void keepHouse(loop, store, log, housekeeping.signal);
     teardown.push(async () => {
       housekeeping.abort();
-      cases.close();
-      work.close();
+      for (const desk of [cases, work, operations]) desk.close();
       const stragglers = setTimeout(() => server.server.closeAllConnections(), DRAIN_MS);
       await server.close();
       clearTimeout(stragglers);
@@ -138,6 +152,7 @@ function relay({ envelopes, notices }: Turn, network: Network, log: Logger): voi
   for (const { to, envelope } of envelopes) network.send(to, envelope);
   for (const notice of notices) {
     if (notice.kind === 'stalled') network.reconnect(notice.org);
+    if (notice.kind === 'news') log.info({}, notice.message);
     if (notice.kind === 'warning') log.warn({ case: notice.caseId }, notice.message);
     if (notice.kind === 'damaged')
       log.error({ case: notice.caseId, err: notice.error }, notice.message);

@@ -1,10 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ClaimedItem } from '../api/types.js';
-import type { Workshop } from '../choreography/notices.js';
 import type { Turn } from '../choreography/turn.js';
-import type { HandlerSettings } from './directory/config.js';
 import { HandlerRun } from './handler-run.js';
-import { type Handler, handlerFor, type Handlers } from './handlers.js';
+import type { Handler, Handlers } from './handlers.js';
+import { entriesFor } from './policies.js';
 import type { Store } from './store/store.js';
 import type { TurnLoop } from './turn-loop.js';
 
@@ -24,7 +23,7 @@ interface Bench {
 }
 
 /** Runs the daemon's handlers. Work beyond their capacity waits on disk, as an ordinary offer. */
-export class HandlerPool implements Workshop {
+export class HandlerPool {
   readonly #benches = new Map<string, Bench>();
   readonly #runs = new Map<string, { run: HandlerRun; done: Promise<void> }>();
   #loop?: TurnLoop;
@@ -32,7 +31,7 @@ export class HandlerPool implements Workshop {
 
   constructor(
     private readonly handlers: Handlers,
-    readonly retry: HandlerSettings,
+    private readonly limits: { concurrency: number; timeoutMs: number },
     private readonly store: Store,
   ) {}
 
@@ -74,7 +73,7 @@ export class HandlerPool implements Workshop {
   #roomAt({ running, promised }: Bench): number {
     return this.#isStopping || this.#loop?.failure
       ? 0
-      : this.retry.concurrency - running - promised;
+      : this.limits.concurrency - running - promised;
   }
 
   #observe({ notices }: Turn, loop: TurnLoop): void {
@@ -108,7 +107,7 @@ export class HandlerPool implements Workshop {
     const run = new HandlerRun(item);
     bench.running++;
     bench.promised = Math.max(0, bench.promised - 1);
-    const done = run.perform(bench.handler, this.retry.timeoutMs).then((result) => {
+    const done = run.perform(bench.handler, this.limits.timeoutMs).then((result) => {
       bench.running--;
       if (this.#runs.delete(id)) loop.postResult(result);
     });
@@ -119,7 +118,7 @@ export class HandlerPool implements Workshop {
     const name = `${schema}/${task}`;
     let bench = this.#benches.get(name);
     if (!bench) {
-      const handler = handlerFor(this.handlers, schema, task);
+      const handler = entriesFor(this.handlers, name).at(-1);
       bench = { name, handler, running: 0, promised: 0, hasBacklog: false, isRefilling: false };
       this.#benches.set(name, bench);
     }

@@ -1,9 +1,18 @@
 import { messageOf } from '../api/errors.js';
-import type { ClaimedItem, Fields } from '../api/types.js';
+import type { ClaimedItem, Fields, Undoes } from '../api/types.js';
 import type { WorkCall } from '../choreography/turn.js';
 import type { Handler, HandlerContext } from './handlers.js';
 
 const MAX_FAULT_LENGTH = 2000;
+
+class BusinessError extends Error {
+  constructor(
+    readonly code: string,
+    readonly detail?: string,
+  ) {
+    super(detail ?? code);
+  }
+}
 
 /** One attempt by a handler at one piece of work. */
 export class HandlerRun implements HandlerContext {
@@ -12,6 +21,7 @@ export class HandlerRun implements HandlerContext {
   readonly schema: string;
   readonly task: string;
   readonly attempt: number;
+  readonly undoes?: Undoes;
   readonly #input: Fields;
   readonly #more: unknown[] = [];
   /** Made on demand, since it costs as much as a quick handler. */
@@ -20,6 +30,7 @@ export class HandlerRun implements HandlerContext {
   constructor(item: ClaimedItem) {
     ({ id: this.id, case: this.case, schema: this.schema, task: this.task } = item);
     this.attempt = item.attempt;
+    this.undoes = item.undoes;
     this.#input = item.input;
   }
 
@@ -29,6 +40,10 @@ export class HandlerRun implements HandlerContext {
 
   readonly more = (...items: unknown[]): void => {
     for (const item of items) this.#more.push(item);
+  };
+
+  readonly fail = (code: string, message?: string): never => {
+    throw new BusinessError(code, message);
   };
 
   abort(reason: string): void {
@@ -41,7 +56,15 @@ export class HandlerRun implements HandlerContext {
     return new Promise((resolve) => {
       const fail = (error: unknown): void => {
         clearTimeout(timer);
-        resolve({ kind: 'fault', id, message: messageOf(error).slice(0, MAX_FAULT_LENGTH) });
+        if (error instanceof BusinessError) {
+          const completion = {
+            id,
+            error: { code: String(error.code as unknown), message: error.detail },
+          };
+          resolve({ kind: 'complete', id, completion, byHandler: true });
+        } else {
+          resolve({ kind: 'fault', id, message: messageOf(error).slice(0, MAX_FAULT_LENGTH) });
+        }
       };
       const timer = setTimeout(() => {
         const reason = `it did not finish within ${timeoutMs} ms`;

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { messageOf, TuttiError } from '../api/errors.js';
-import type { Fields } from '../api/types.js';
+import type { Fields, Undoes } from '../api/types.js';
 
 export interface HandlerContext {
   /** The work item's id. It is the same on every attempt: use it as an idempotency key. */
@@ -10,10 +10,14 @@ export interface HandlerContext {
   readonly schema: string;
   readonly task: string;
   readonly attempt: number;
+  /** Set for an undo task: the work that it takes back. */
+  readonly undoes?: Undoes;
   /** Aborts when the work is withdrawn, its time is up or the daemon stops. */
   readonly signal: AbortSignal;
   /** Adds items to the open multiple-instance task around this work, when it completes. */
   readonly more: (...items: unknown[]) => void;
+  /** Throws, and so ends the work in a business error, which the task's `errors` route. */
+  readonly fail: (code: string, message?: string) => never;
 }
 
 /** Does a task: gets the fields that it reads, and returns those that it writes. */
@@ -27,13 +31,6 @@ type Output = Fields | void;
 
 /** By task name, which may be prefixed: `ship`, `order/ship` or `acme/order/ship`. */
 export type Handlers = Record<string, Handler>;
-
-/** The most specific name wins. */
-export function handlerFor(handlers: Handlers, schema: string, task: string): Handler | undefined {
-  const names = [`${schema}/${task}`, `${schema.slice(schema.indexOf('/') + 1)}/${task}`, task];
-  const name = names.find((candidate) => Object.hasOwn(handlers, candidate));
-  return name === undefined ? undefined : handlers[name];
-}
 
 export async function loadHandlers(file: string): Promise<Handlers> {
   let exported: unknown;

@@ -22,14 +22,10 @@ export class SchemaDesk {
       const details = problems.map((problem) => describeProblem(file, problem));
       throw new TuttiError('invalid_schema', [`The schema is ${verdict}.`, ...details].join('\n'));
     }
-    const { name, version, partitions } = compiled;
-    const roles = new Map(Object.entries(bind));
     const reply = await this.loop.submit({
       kind: 'publish',
-      name,
-      version,
-      partitions,
-      bind: roles,
+      compiled,
+      bind: new Map(Object.entries(bind)),
     });
     return this.#view(reply?.id);
   }

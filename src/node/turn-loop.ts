@@ -149,7 +149,8 @@ export class TurnLoop extends EventEmitter<TurnEvents> {
   }
 
   async #trackAgenda({ commit }: Turn, wasDue: boolean): Promise<void> {
-    if (wasDue || commit?.shelved.length) this.#agendaDue = await this.store.nextDue();
+    if (wasDue || commit?.shelved.length || commit?.presences.length)
+      this.#agendaDue = await this.store.nextDue();
     for (const { dueAt } of commit?.agenda ?? []) {
       if (dueAt !== null && dueAt >= 0) this.#agendaDue = Math.min(this.#agendaDue, dueAt);
     }

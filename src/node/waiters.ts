@@ -31,6 +31,16 @@ export class Waiters<News> {
     return waiter;
   }
 
+  /** Listens, does what causes the news, and then waits for as long as that says. */
+  async after(id: string, cause: () => Promise<number>): Promise<News | undefined> {
+    const waiter = this.listen(id);
+    try {
+      return await waiter.within(await cause());
+    } finally {
+      waiter.cancel();
+    }
+  }
+
   has(id: string): boolean {
     return this.#waiting.has(id);
   }

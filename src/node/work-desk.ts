@@ -1,5 +1,13 @@
 import { TuttiError } from '../api/errors.js';
-import type { ClaimedItem, ClaimRequest, Completion, CompletionAnswer } from '../api/types.js';
+import type {
+  ClaimedItem,
+  ClaimRequest,
+  Completion,
+  CompletionAnswer,
+  ExtendRequest,
+  Fault,
+} from '../api/types.js';
+import { withdrawn } from '../choreography/calls.js';
 import type { Turn } from '../choreography/turn.js';
 import type { Store } from './store/store.js';
 import type { TurnLoop } from './turn-loop.js';
@@ -57,7 +65,32 @@ export class WorkDesk {
   }
 
   complete(completions: Completion[]): Promise<CompletionAnswer[]> {
-    return Promise.all(completions.map((completion) => this.#completeOne(completion)));
+    return Promise.all(completions.map((each) => answer(each.id, this.#completeOne(each))));
+  }
+
+  fail(faults: Fault[]): Promise<CompletionAnswer[]> {
+    return Promise.all(
+      faults.map(({ id, message }) => answer(id, this.loop.submit({ kind: 'fault', id, message }))),
+    );
+  }
+
+  /** With `waitMs`, a worker learns of a withdrawal as it happens. */
+  async extend(
+    { ids, leaseMs, waitMs = 0 }: ExtendRequest,
+    signal: AbortSignal,
+  ): Promise<CompletionAnswer[]> {
+    const waiters = ids.map((id) => this.#verdicts.listen(id));
+    const answers = await Promise.all(
+      ids.map((id) => answer(id, this.loop.submit({ kind: 'extend', id, leaseMs }))),
+    );
+    if (answers.every(({ ok }) => ok) && ids.length > 0)
+      await Promise.race(waiters.map((waiter) => waiter.within(waitMs, signal)));
+    for (const waiter of waiters) waiter.cancel();
+    return answers.map((each, index) =>
+      waiters[index]?.heard === 'withdrawn'
+        ? { id: each.id, ok: false, error: withdrawn().toJSON() }
+        : each,
+    );
   }
 
   close(): void {
@@ -98,21 +131,16 @@ export class WorkDesk {
     }
   }
 
-  async #completeOne(completion: Completion): Promise<CompletionAnswer> {
+  async #completeOne(completion: Completion): Promise<void> {
     const { id } = completion;
-    const waiter = this.#verdicts.listen(id);
-    try {
-      await this.loop.submit({ kind: 'complete', id, completion, byHandler: false });
-      const verdict = await waiter.within(VERDICT_WAIT_MS);
-      if (verdict === 'accepted') return { id, ok: true };
-      throw verdict === 'withdrawn'
-        ? new TuttiError('withdrawn', 'The work was withdrawn, so its result does not count.')
-        : new TuttiError('pending', 'The result is stored, and awaits a partner. Ask again.');
-    } catch (error) {
-      waiter.cancel();
-      if (!(error instanceof TuttiError)) throw error;
-      return { id, ok: false, error: error.toJSON() };
-    }
+    const submit = (): Promise<number> =>
+      this.loop
+        .submit({ kind: 'complete', id, completion, byHandler: false })
+        .then(() => VERDICT_WAIT_MS);
+    const verdict = await this.#verdicts.after(id, submit);
+    if (verdict === 'withdrawn') throw withdrawn();
+    if (!verdict)
+      throw new TuttiError('pending', 'The result is stored, and awaits its verdict. Ask again.');
   }
 
   #observe({ notices, commit }: Turn): void {
@@ -130,5 +158,16 @@ export class WorkDesk {
       this.#offers.tell(task, true);
       this.#offers.tell(ANY_TASK, true);
     }
+  }
+}
+
+/** One item's refusal does not affect the others of its request. */
+async function answer(id: string, outcome: Promise<unknown>): Promise<CompletionAnswer> {
+  try {
+    await outcome;
+    return { id, ok: true };
+  } catch (error) {
+    if (!(error instanceof TuttiError)) throw error;
+    return { id, ok: false, error: error.toJSON() };
   }
 }

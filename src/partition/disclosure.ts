@@ -1,4 +1,9 @@
-import { fieldsNeededToStart, fieldsOf, fieldsUsedOnCompletion, historyUsedBy } from '../schema/dataflow.js';
+import {
+  fieldsNeededToStart,
+  fieldsOf,
+  fieldsUsedOnCompletion,
+  historyUsedBy,
+} from '../schema/dataflow.js';
 import type { Layout, NetLayout, Site } from './layout.js';
 import type { Placement } from './placement.js';
 import { Walk, type Writer } from './walk.js';
@@ -17,7 +22,8 @@ export class Disclosure {
     for (const site of sites) {
       this.#addReads(site, placement.roleOf(site));
       const manager = placement.managerOf(site);
-      for (const field of fieldsOf(site.task.deadline?.at)) this.#walk(field, manager).fromBefore(site);
+      for (const field of fieldsOf(site.task.deadline?.at))
+        this.#walk(field, manager).fromBefore(site);
     }
     for (const walk of this.#walks.values()) this.#collect(walk, schema.input);
   }
@@ -41,7 +47,8 @@ export class Disclosure {
   #addReads(site: Site, role: string): void {
     const { task, subnet, undo } = site;
     for (const field of fieldsNeededToStart(task)) this.#walk(field, role).fromBefore(site);
-    for (const field of subnet ? fieldsUsedOnCompletion(task) : []) this.#walk(field, role).fromResult(site);
+    for (const field of subnet ? fieldsUsedOnCompletion(task) : [])
+      this.#walk(field, role).fromResult(site);
 
     for (const field of historyUsedBy(task).earlier) {
       const latest = new Walk(field, role);

@@ -109,7 +109,12 @@ function withImplicitNets(schema: Schema): Schema {
   const wrap = (task: Task, { name: outer = '' }: Net): Task => {
     if (!task.each || task.net !== undefined) return task;
     const { name, role, writes, undo } = task;
-    const instance = normalizeTask(name, { role, reads: [...task.reads, task.each.as], writes, undo });
+    const instance = normalizeTask(name, {
+      role,
+      reads: [...task.reads, task.each.as],
+      writes,
+      undo,
+    });
     // An author cannot write this name.
     const net = `${outer}/${name}`;
     implicit.push({ name: net, start: name, tasks: [instance], undoTasks: [], places: [] });

@@ -2,7 +2,8 @@ import type { Flow, Partition, Transition } from '#proto';
 
 /** The roles that a partition names: its own, and all with which it can exchange frames. */
 export function rolesNamedIn(partition: Partition): Set<string> {
-  const { role, initiator, fields, tasks, transitions, places, nets, enactment, cancel } = partition;
+  const { role, initiator, fields, tasks, transitions, places, nets, enactment, cancel } =
+    partition;
   const publications = [
     ...(enactment?.input ?? []),
     ...tasks.flatMap(({ writes, sets, call }) => [
@@ -11,10 +12,7 @@ export function rolesNamedIn(partition: Partition): Set<string> {
       ...(call?.each ? [call.each.item] : []),
     ]),
   ];
-  const flows = [
-    ...transitions.flatMap(flowsOf),
-    ...nets.flatMap(({ start }) => start ?? []),
-  ];
+  const flows = [...transitions.flatMap(flowsOf), ...nets.flatMap(({ start }) => start ?? [])];
   return new Set([
     role,
     initiator,

@@ -95,7 +95,9 @@ export class Placement {
     const timed = new Map(groups.map((group) => [group, timedRoles(group)]));
     const timedAt = (site: Site): Set<unknown> => timed.get(groupOf.get(site) ?? []) ?? new Set();
     // A join without a role goes with what follows it, so that it costs no message of its own.
-    spread((site) => before(site).filter((other) => other.node.inputs.length > 1 && timedAt(other).size === 0));
+    spread((site) =>
+      before(site).filter((other) => other.node.inputs.length > 1 && timedAt(other).size === 0),
+    );
     const { root, initiator } = this.layout;
     for (const site of usersOf(root, root.graph.start)) appoint(site, initiator);
     // Other routing steps, and deadlines, go with what hands them their token. A deadline prefers
@@ -127,7 +129,10 @@ function timedRoles(group: Site[]): Set<string | undefined> {
 /** The role with the most tasks here, whose claims then need no message, unless it has a deadline. */
 function busiest(group: Site[]): string | undefined {
   const timed = timedRoles(group);
-  const roles = group.flatMap(({ task }) => task.role ?? []).filter((role) => !timed.has(role)).sort();
+  const roles = group
+    .flatMap(({ task }) => task.role ?? [])
+    .filter((role) => !timed.has(role))
+    .sort();
   const tallies = [...groupBy(roles, (role) => role).values()];
   return tallies.sort((a, b) => b.length - a.length)[0]?.[0];
 }

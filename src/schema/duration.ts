@@ -1,5 +1,5 @@
 const AMOUNT = String.raw`(\d+(?:\.\d+)?)`;
-const DURATION = new RegExp(
+export const DURATION = new RegExp(
   `^P(?=.)(?:${AMOUNT}W)?(?:${AMOUNT}D)?(?:T(?=.)(?:${AMOUNT}H)?(?:${AMOUNT}M)?(?:${AMOUNT}S)?)?$`,
 );
 const UNITS_MS = [604_800_000, 86_400_000, 3_600_000, 60_000, 1000];

@@ -10,6 +10,11 @@ const TYPE_NAMES: Record<string, string> = {
   boolean: 'true or false',
 };
 
+/** The JSON Schema of a map that has these keys and no others. */
+export function objectOf(properties: object, required: string[] = []): SchemaObject {
+  return { type: 'object', additionalProperties: false, properties, required };
+}
+
 /** Makes a check of a document's keys and types, with messages for the person who wrote it. */
 export function shapeChecker(description: SchemaObject): (value: unknown) => Problem[] {
   let validate: ValidateFunction | undefined;
@@ -39,7 +44,12 @@ function pathOf({ instancePath, propertyName }: ErrorObject, root: unknown): Pat
 function explain(error: ErrorObject, path: Path): Problem {
   const subject = path.length === 0 ? 'The file' : path.join('.');
   const params = error.params as Record<string, string>;
-  const rule = error.parentSchema as { properties?: object; description?: string; enum?: string[] };
+  const rule = error.parentSchema as {
+    properties?: object;
+    title?: string;
+    description?: string;
+    enum?: string[];
+  };
   const problem = (message: string, fix: string): Problem => ({
     code: 'shape',
     message,
@@ -71,7 +81,10 @@ function explain(error: ErrorObject, path: Path): Problem {
       return problem(`${subject} cannot be ${quoted([error.data])}.`, fix);
     }
     case 'pattern':
-      return problem(`${quoted([error.data])} is not a valid name.`, String(rule.description));
+      return problem(
+        `${quoted([error.data])} is not a valid ${rule.title ?? 'name'}.`,
+        String(rule.description),
+      );
     case 'uniqueItems': {
       const repeated = (error.data as unknown[])[Number(params.i)];
       return problem(`${subject} lists ${quoted([repeated])} twice.`, 'Remove one.');

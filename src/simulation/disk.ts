@@ -18,6 +18,7 @@ export class Disk {
   readonly journals = new Map<string, Uint8Array[]>();
   readonly shelf = new Map<string, ShelvedFrame[]>();
   readonly outbox = new Map<string, StoredBatch[]>();
+  readonly #absent = new Set<string>();
   readonly #lanes = new Map<string, LaneState>();
   readonly #deployments = new Map<string, Uint8Array>();
 
@@ -26,6 +27,8 @@ export class Disk {
       lanes: [...this.#lanes.values()].map((lane) => ({ ...lane })),
       deployments: [...this.#deployments.values()].map((bytes) => Deployment.decode(bytes)),
       interrupted: this.#listed(({ dueAt }) => dueAt !== null && dueAt < 0).map(({ id }) => id),
+      needy: this.#listed(({ needs }) => needs !== null),
+      absent: [...this.#absent],
     };
   }
 
@@ -57,10 +60,23 @@ export class Disk {
     for (const { caseId, frames, retryAt } of commit.shelved) {
       this.shelf.set(caseId, [...(this.shelf.get(caseId) ?? []), ...frames]);
       const id = qualify(caseId, '');
-      this.agenda.set(id, { id, schema: '', task: null, dueAt: retryAt });
+      this.agenda.set(id, {
+        id,
+        schema: '',
+        task: null,
+        dueAt: retryAt,
+        assignee: null,
+        needs: null,
+        queuedAt: null,
+      });
       for (const row of this.#listed((each) => unqualify(each.id).caseId === caseId)) {
         row.dueAt &&= Math.max(row.dueAt, retryAt);
       }
+    }
+    for (const { agent, away } of commit.presences) {
+      if (away) this.#absent.add(agent);
+      else this.#absent.delete(agent);
+      for (const row of this.#listed(({ assignee }) => away && assignee === agent)) row.dueAt = 0;
     }
     for (const caseId of commit.unshelved) {
       this.shelf.delete(caseId);

@@ -2,7 +2,6 @@
 import { Entry, Work } from '#proto';
 import type { Fields, HistoryEvent } from '../api/types.js';
 import { qualify } from '../choreography/case/ids.js';
-import { historyOf } from '../choreography/views.js';
 import type { SimulatedPeer } from './simulated-peer.js';
 import { World } from './world.js';
 
@@ -13,7 +12,7 @@ export interface RunEvent extends HistoryEvent {
 }
 
 /** Offers, claims and arrivals would only repeat what these say. */
-const TOLD = new Set(['started', 'completed', 'handed-off', 'withdrawn']);
+const TOLD = new Set(['started', 'completed', 'handed-off', 'withdrawn', 'overdue']);
 
 /** A world that notes the order of its peers' commits, which their own histories cannot give. */
 export class RecordingWorld extends World {
@@ -33,27 +32,20 @@ export class RecordingWorld extends World {
 
   /** The events of the world's only case. */
   events(caseId: string): RunEvent[] {
-    const cases = new Map(this.peers.map((peer) => [peer, peer.inspect(caseId)]));
-    // A manager hands off before the doer hears that its result counts. A reader expects the
+    const histories = new Map(this.peers.map((peer) => [peer, peer.history(caseId)]));
+    // A remote manager hands off before the doer hears that its result counts. A reader expects the
     // completion first, so a slot is kept for it under the work's id.
     const slots = new Map<unknown, RunEvent | undefined>();
     for (const { peer, bytes } of this.#commits) {
-      const data = cases.get(peer);
-      const history = data ? historyOf(data, [bytes]).filter(({ event }) => TOLD.has(event)) : [];
-      history.forEach((event, index) => {
-        if (event.event === 'handed-off')
-          slots.set(causeOf(event, history.slice(index)), undefined);
-        slots.set(event.event === 'completed' ? event.work : event, { org: peer.org, ...event });
-      });
-      for (const { id, state } of Entry.decode(bytes).work) {
+      const { events, work } = Entry.decode(bytes);
+      for (const event of histories.get(peer)?.splice(0, events.length) ?? []) {
+        if (TOLD.has(event.event))
+          slots.set(event.event === 'completed' ? event.work : event, { org: peer.org, ...event });
+      }
+      for (const { id, state } of work) {
         if (state === Work.State.REPORTED) slots.set(qualify(caseId, id), undefined);
       }
     }
     return [...slots.values()].filter((event) => event !== undefined);
   }
-}
-
-/** The work that a hand-off follows from, if the same organization did it. */
-function causeOf({ task }: HistoryEvent, later: HistoryEvent[]): string | undefined {
-  return later.find((other) => other.event === 'completed' && other.task === task)?.work;
 }

@@ -1,7 +1,7 @@
 import type { Fields, Status } from '../api/types.js';
 import { durationMs, DURATION_FORMAT } from '../schema/duration.js';
 import type { Problem } from '../schema/problem.js';
-import { shapeChecker } from '../schema/shape.js';
+import { objectOf, shapeChecker } from '../schema/shape.js';
 
 export interface ScenarioFile {
   /** A schema, or the path of one, relative to the file. */
@@ -38,14 +38,8 @@ export const ACTIONS = ['do', 'claim', 'finish', 'late', 'race', 'sleep', 'cance
 const text = { type: 'string' };
 const names = { type: 'array', items: text };
 const fields = { type: 'object' };
-const object = (properties: object, required: string[] = []): object => ({
-  type: 'object',
-  additionalProperties: false,
-  properties,
-  required,
-});
 
-const step = object({
+const step = objectOf({
   do: text,
   claim: text,
   finish: text,
@@ -59,7 +53,7 @@ const step = object({
   error: text,
   then: names,
 });
-const scenario = object(
+const scenario = objectOf(
   {
     name: text,
     input: fields,
@@ -71,7 +65,7 @@ const scenario = object(
   ['name'],
 );
 const checkShape = shapeChecker(
-  object(
+  objectOf(
     {
       schema: { type: ['string', 'object'] },
       scenarios: { type: 'array', minItems: 1, items: scenario },

@@ -1,16 +1,18 @@
 import { hash } from 'node:crypto';
 import type { Envelope } from '#proto';
 import { messageOf } from '../api/errors.js';
-import type { ClaimedItem, Completion, WorkItem } from '../api/types.js';
+import type { ClaimedItem, Completion, HistoryEvent, WorkItem } from '../api/types.js';
 import type { CaseData } from '../choreography/case/data.js';
 import { unqualify } from '../choreography/case/ids.js';
 import { CaseState } from '../choreography/case/state.js';
 import { Catalog } from '../choreography/catalog.js';
 import type { Notice } from '../choreography/notices.js';
 import { Peer } from '../choreography/peer.js';
+import type { Plan } from '../choreography/plan.js';
 import type { Answer, Input, Time, Turn } from '../choreography/turn.js';
-import { workItem } from '../choreography/views.js';
+import { historyOf, workItem } from '../choreography/views.js';
 import type { Notary } from '../choreography/voucher.js';
+import { DEFAULT_POLICY, type Policy } from '../choreography/workshop.js';
 import { Disk } from './disk.js';
 import type { Faults } from './faults.js';
 import type { Random } from './random.js';
@@ -25,6 +27,10 @@ export interface Habitat {
   random: Random;
   faults: Faults;
   handlers: ReadonlyMap<string, SimulatedHandler>;
+  /** How each organization does its tasks, where that is not the default. */
+  policy?: (org: string, task?: string) => Partial<Policy>;
+  /** The capacity of each resource, at each organization. */
+  resources?: Record<string, number>;
   transmit(from: string, to: string, envelope: Envelope): void;
   /** Told of each notice once it is on disk, even if the peer then dies before passing it on. */
   observe(notice: Notice, org: string): void;
@@ -116,9 +122,12 @@ export class SimulatedPeer {
   /** A case as it stands on disk. */
   inspect(caseId: string): CaseData | undefined {
     const state = new CaseState(caseId, this.disk.journals.get(caseId));
-    this.#catalog ??= new Catalog(this.org, this.disk.restore().deployments);
-    const plan = state.header && this.#catalog.plan(state.header.deployment);
+    const plan = state.header && this.#plan(state.header.deployment);
     return plan ? { state, plan } : undefined;
+  }
+
+  history(caseId: string): HistoryEvent[] {
+    return historyOf(caseId, this.disk.journals.get(caseId) ?? [], (id) => this.#plan(id));
   }
 
   offers(): WorkItem[] {
@@ -130,6 +139,11 @@ export class SimulatedPeer {
       const work = data?.state.work.get(id);
       return data && work ? workItem(data, work) : [];
     });
+  }
+
+  #plan(deployment: string): Plan | undefined {
+    this.#catalog ??= new Catalog(this.org, this.disk.restore().deployments);
+    return this.#catalog.plan(deployment);
   }
 
   #store({ commit, answers, notices }: Turn): void {
@@ -154,9 +168,11 @@ export class SimulatedPeer {
         partners: partners.map((org) => ({ org, identity: org, autoAccept: true })),
         notary: simulatedNotary(this.org),
         workshop: {
-          retry: { attempts: 5, firstDelayMs: 500 },
+          policyFor: (_, task) => ({ ...DEFAULT_POLICY, ...this.habitat.policy?.(this.org, task) }),
+          capacityOf: (resource) => this.habitat.resources?.[resource] ?? 0,
           takes: (_, task) => handlers.has(task),
         },
+        partnerAlertMs: 60_000,
         randomHex: () => random.hex(),
         cacheBytes: random.chance(faults.forgetfulness) ? 0 : CACHE_BYTES,
       },

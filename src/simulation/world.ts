@@ -13,7 +13,7 @@ const DAWN = Date.UTC(2030, 0, 1);
 const QUIET_MS = 300_000;
 const MAX_TURNS_TO_SETTLE = 5_000_000;
 
-export interface WorldOptions {
+export interface WorldOptions extends Pick<Habitat, 'policy' | 'resources'> {
   orgs: string[];
   seed?: number;
   faults?: Faults;
@@ -41,6 +41,8 @@ export class World implements Habitat {
   readonly random: Random;
   readonly handlers: Map<string, SimulatedHandler>;
   readonly peers: SimulatedPeer[];
+  readonly policy: Habitat['policy'];
+  readonly resources: Habitat['resources'];
   faults: Faults;
   readonly #observer?: WorldOptions['observe'];
   /** Latest first. */
@@ -48,7 +50,10 @@ export class World implements Habitat {
   readonly #cutUntil = new Map<string, number>();
   #lastCommitAt = 0;
 
-  constructor({ orgs, seed = 0, faults = NO_FAULTS, handlers = {}, observe }: WorldOptions) {
+  constructor(options: WorldOptions) {
+    const { orgs, seed = 0, faults = NO_FAULTS, handlers = {}, observe } = options;
+    this.policy = options.policy;
+    this.resources = options.resources;
     this.orgs = orgs;
     this.random = new Random(seed);
     this.faults = faults;
@@ -64,9 +69,9 @@ export class World implements Habitat {
   }
 
   /** Publishes from the first organization, and waits until all have accepted. */
-  deploy({ name, version, partitions }: Compiled, bind: Record<string, string> = {}): void {
+  deploy(compiled: Compiled, bind: Record<string, string> = {}): void {
     const roles = new Map(Object.entries(bind));
-    this.call(this.orgs[0] ?? '', { kind: 'publish', name, version, partitions, bind: roles });
+    this.call(this.orgs[0] ?? '', { kind: 'publish', compiled, bind: roles });
     this.settle();
   }
 

@@ -123,7 +123,7 @@ describe("a partner's frame", () => {
       'a cancellation that is not its to make',
       'b',
       (frame) =>
-        Object.assign(frame, { token: null, stop: { scope: '', status: Status.CANCELLED } }),
+        Object.assign(frame, { token: null, stop: { scope: '', end: { status: Status.CANCELLED } } }),
       'holds no role',
     ],
     [

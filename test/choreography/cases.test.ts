@@ -217,7 +217,9 @@ describe('incidents', () => {
     };
     const { world, stage, offered, detail } = simulate(RELAY, { n: 1 }, { handlers: { first } });
     world.sleep(Infinity);
-    expect(times.map((time) => time - Number(times[0]))).toEqual([0, 500, 1500, 3500, 7500]);
+    const shares = [500, 1000, 2000, 4000].map((ms, n) => (Number(times[n + 1]) - Number(times[n])) / ms);
+    expect(shares.every((share) => share >= 0.75 && share <= 1)).toBe(true);
+    expect(new Set(shares).size, 'jitter').toBe(4);
     expect(detail('b').incidents[0]?.message).toContain('no stock');
 
     isBroken = false;

@@ -54,7 +54,7 @@ it('lets one organization publish, another start, and one hold several roles', (
 it('asks which schema is meant when two publishers use one name', () => {
   const world = new World({ orgs: ['a', 'b'] });
   world.deploy(version(1));
-  world.call('b', { kind: 'publish', ...version(2), bind: new Map() });
+  world.call('b', { kind: 'publish', compiled: version(2), bind: new Map() });
   world.settle();
   expect(() => start(world)).toThrow('could be a/scale or b/scale');
   expect(start(world, 'b/scale')()).toEqual({ n: 2 });

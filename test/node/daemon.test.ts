@@ -27,10 +27,10 @@ async function embed(dir: string, handlers?: Handlers) {
 }
 
 /** Two daemons in this process. */
-async function pair(handlers?: Handlers, settings = '{}') {
+async function pair(handlers?: Handlers, settings = '') {
   const cluster = await testCluster(['a', 'b']);
   const [dirA, dirB] = [cluster.member('a').dir, cluster.member('b').dir];
-  appendFileSync(join(dirB, 'config.yaml'), `handlers: ${settings}\n`);
+  appendFileSync(join(dirB, 'config.yaml'), settings);
   const [, daemonB] = await Promise.all([embed(dirA), embed(dirB, handlers)]);
   const [a, b] = [connect(dirA), connect(dirB)];
   await untilActive(a, await a.publish({ source: SCHEMA }));
@@ -50,7 +50,7 @@ describe('handlers', () => {
       const double = vi.fn(broken as Handlers[string]);
       const { a, b, run } = await pair(
         { double },
-        '{ attempts: 3, firstDelayMs: 10, timeoutMs: 500 }',
+        'retry: { attempts: 3, firstDelay: PT0.01S }\nhandlers: { timeout: PT0.5S }',
       );
       await run(1, 0);
       await eventually(async () =>
@@ -62,13 +62,13 @@ describe('handlers', () => {
       expect(double.mock.calls.map(([, { attempt }]) => attempt)).toEqual([1, 2, 3]);
 
       double.mockResolvedValue({ m: 2 });
-      await b.retry('1');
+      await b.intervene('1', { kind: 'retry' });
       expect((await run(1)).output).toEqual({ m: 2 });
     },
   );
 
   it('work off a backlog within their concurrency, once they exist', async () => {
-    const { b, dirB, daemonB, run } = await pair(undefined, '{ concurrency: 3 }');
+    const { b, dirB, daemonB, run } = await pair(undefined, 'handlers: { concurrency: 3 }');
     const numbers = Array.from({ length: 40 }, (_, n) => n);
     const ends = Promise.all(numbers.map((n) => run(n)));
     await eventually(async () => expect((await b.work()).items).toHaveLength(40));

@@ -1,7 +1,7 @@
 import { Batch, Frame } from '#proto';
 import type { Completion } from '../../src/api/types.js';
 import { CONTROL_LANE } from '../../src/choreography/channel/lane.js';
-import { detailOf, historyOf } from '../../src/choreography/views.js';
+import { detailOf } from '../../src/choreography/views.js';
 import { SimulatedStage } from '../../src/simulation/simulated-stage.js';
 import type { World, WorldOptions } from '../../src/simulation/world.js';
 import { compiled } from './schemas.js';
@@ -46,8 +46,7 @@ export function simulate(
       return stage.complete(item, { id: item.id, output, ...rest });
     },
     detail: (org: string) => detailOf(inspect(org)),
-    history: (org: string) =>
-      historyOf(inspect(org), world.peer(org).disk.journals.get(stage.caseId) ?? []),
+    history: (org: string) => world.peer(org).history(stage.caseId),
   };
 }
 

@@ -1,78 +1,123 @@
 /** The enacter opens a case, learns that it has ended and says so. It routes nothing. */
-import { type End, Event, Status, type Value } from '#proto';
-import { TuttiError } from '../../api/errors.js';
+import { type End, Event, type Past, Recall, type Run, Status, type Value } from '#proto';
+import { messageOf } from '../../api/errors.js';
 import { missingValue } from '../case/data.js';
+import { digest } from '../case/ids.js';
 import { NO_PAST, withWrites } from '../case/past.js';
 import { ROOT } from '../case/scope.js';
+import { INPUT } from '../case/state.js';
 import type { Step } from '../step.js';
+import { isOwed } from '../undo/effects.js';
+import { openRound } from '../undo/rounds.js';
 import { statusOf } from '../views.js';
-import { awaitsAnswer, clearScope, stopScope } from './halting.js';
+import { instantOf } from './deadlines.js';
+import { clearScope, stopScope } from './halting.js';
+import { raiseIncident } from './incidents.js';
 import { hasEnded, openRun } from './runs.js';
 
-/** Stands for the writer of a case's input. */
-export const INPUT = 'input';
+const ENDING = 'ending';
 
 /** `values` are in the order of the enactment's input. */
 export function startCase(step: Step, values: Value[]): void {
-  const input = step.plan.enactment?.input ?? [];
+  const { input = [], deadline } = step.plan.enactment ?? {};
   values.forEach((value, index) => {
     step.state.values.put(value);
     step.publish(value, input[index]?.readers ?? []);
   });
-  step.record(Event.Kind.STARTED, { values: values.map(({ id }) => id) });
-  const past = withWrites(
-    NO_PAST,
-    input.map(({ field }) => field),
-    INPUT,
-  );
-  openRun(step, ROOT, { ...past, clock: 1 });
+  const past = {
+    ...withWrites(
+      NO_PAST,
+      input.map(({ field }) => field),
+      INPUT,
+    ),
+    clock: 1,
+  };
+  const outcome = { scope: ROOT, task: 0, versions: past.versions };
+  step.record(Event.Kind.STARTED, { values: values.map(({ id }) => id), outcome });
+  const run = openRun(step, ROOT, past);
+  try {
+    if (deadline) run.dueAt = instantOf(step, deadline, past);
+  } catch (error) {
+    trouble(step, `The case's deadline cannot be computed: ${messageOf(error)}`);
+  }
 }
 
-export function cancelCase(step: Step): void {
-  const { plan, state } = step;
-  if (!step.isMine(plan.initiator)) {
-    const initiator = plan.orgOf(plan.initiator);
-    throw new TuttiError('forbidden', `Only ${initiator}, which started the case, may cancel it.`);
-  }
+export function firstPast({ state }: Step): Past {
+  return { ...NO_PAST, clock: 1, versions: state.endings.get(INPUT)?.outcome?.versions ?? [] };
+}
+
+export function wakeCase(step: Step, run: Run): void {
+  const code = step.plan.enactment?.fails ?? null;
+  const validAt = run.dueAt ?? run.missedAt;
+  run.dueAt = null;
+  run.missedAt = step.state.isPaused ? validAt : null;
+  step.state.runs.put(run);
+  if (step.state.isPaused) return;
+  step.record(Event.Kind.OVERDUE, { validAt });
+  if (code === null) trouble(step, 'The case is past its deadline.');
+  else stopScope(step, { scope: ROOT, end: { status: Status.FAILED, code }, by: null });
+}
+
+function trouble(step: Step, message: string): void {
+  raiseIncident(step, {
+    id: digest('deadline'),
+    scope: ROOT,
+    role: step.plan.initiator,
+    message,
+    dismissible: true,
+  });
+}
+
+/** Whether the case can still be cancelled or changed, as far as this organization knows. */
+export function isUnderWay({ state }: Step): boolean {
   const run = state.runs.get(ROOT);
-  if (run && !hasEnded(run)) stopScope(step, { scope: ROOT, status: Status.CANCELLED, by: null });
+  return !state.standing.end && !state.isHalted(ROOT) && !(run && hasEnded(run));
 }
 
 /** Completes the case if its net has ended and its output has arrived. */
 export function completeCase(step: Step): void {
   const run = step.state.runs.get(ROOT);
-  if (!run || !hasEnded(run) || step.state.standing.end) return;
-  if (!missingValue(step, run.past, step.plan.enactment?.output ?? [])) {
-    announceEnd(step, Status.COMPLETED);
-  }
+  if (!run || !hasEnded(run) || step.state.standing.end || step.state.rounds.get(ENDING)) return;
+  if (missingValue(step, run.past, step.plan.enactment?.output ?? [])) return;
+  const end = { status: Status.COMPLETED, code: null };
+  if (run.past.indebted) endAfterUndo(step, Recall.Kind.WITHDRAWN, end);
+  else announceEnd(step, end);
 }
 
-export function announceEnd(step: Step, status: Status): void {
+export function endAfterUndo(step: Step, kind: Recall.Kind, end: End): void {
+  const recall = { round: ENDING, kind, scope: ROOT, tasks: [], works: [] };
+  openRound(step, recall, step.plan.enactment?.undoers ?? [], end);
+}
+
+export function announceEnd(step: Step, end: End): void {
   for (const org of step.plan.orgsIn(0)) {
-    if (org !== step.org) step.sendToOrg(org, 'end', { status });
+    if (org !== step.org) step.sendToOrg(org, 'end', end);
   }
-  receiveEnd(step, { status });
+  receiveEnd(step, end);
 }
 
-export function receiveEnd({ state }: Step, end: End): void {
-  state.standing = { told: state.standing.told, end: state.standing.end ?? end, closed: false };
+export function receiveEnd(step: Step, end: End): void {
+  const { state } = step;
+  if (state.standing.end) return;
+  state.amend({ end });
+  const outcome = state.runs.get(ROOT);
+  clearScope(step, ROOT);
+  if (outcome) state.runs.put(outcome);
 }
 
 /** The end can overtake a manager's verdict, for which a worker may be waiting. */
 export function closeIfEnded(step: Step): void {
   const { state } = step;
-  const { told, end, closed } = state.standing;
-  if (!end || closed || state.work.all().some(awaitsAnswer)) return;
+  const { end, closed } = state.standing;
+  if (!end || closed || state.work.size > 0) return;
+  if (state.effects.all().some(isOwed)) return;
 
-  const outcome = state.runs.get(ROOT);
-  for (const { id } of state.incidents.all()) state.incidents.delete(id);
-  clearScope(step, ROOT);
-  state.presences.delete(ROOT);
-  if (outcome) state.runs.put(outcome);
-  state.standing = { told, end, closed: true };
-  state.endedAt = step.now;
-
+  for (const table of [state.incidents, state.duties, state.recalls]) {
+    for (const { id } of table.all()) table.delete(id);
+  }
+  state.amend({ closed: true, pauses: [] });
+  state.close(step.now);
   const status = statusOf(step);
-  step.record(Event.Kind.ENDED, { detail: status.status });
+  step.record(Event.Kind.ENDED, { detail: [status.status, status.code ?? []].flat().join(': ') });
   step.notices.push({ kind: 'ended', status });
 }

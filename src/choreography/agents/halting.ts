@@ -3,12 +3,22 @@
  * and confirms to the scope's manager, who picks the first of rival endings. That ending takes
  * effect when all have confirmed.
  */
-import { Event, type Halt, type Presence, Status, type Stop, type Stopped, Work } from '#proto';
-import { merge } from '../case/past.js';
+import {
+  Event,
+  type Halt,
+  type Presence,
+  Recall,
+  Status,
+  type Stop,
+  type Stopped,
+  Work,
+} from '#proto';
+import { inDebt, merge, NO_PAST } from '../case/past.js';
 import { callerOf, isBrood, netOf, ROOT, type Scope } from '../case/scope.js';
 import { UNCONFIRMED } from '../case/state.js';
+import { abortProcedure } from '../operations/procedures.js';
 import type { Step } from '../step.js';
-import { announceEnd } from './enacter.js';
+import { endAfterUndo } from './enacter.js';
 import { resolveIncident } from './incidents.js';
 import { reconsider } from './manager.js';
 import { hasStarted, withdraw } from './region.js';
@@ -31,12 +41,12 @@ export function receiveStop(step: Step, stop: Stop): void {
     else if (by) step.send(by.role, 'withdraw', by.ref);
   }
   if (!isFirst) return;
-  if (scope === ROOT && stop.status === Status.CANCELLED) step.record(Event.Kind.STOPPED);
+  if (scope === ROOT && stop.end.status !== Status.COMPLETED) step.record(Event.Kind.STOPPED);
   step.state.presences.put(Object.assign(presenceIn(step, scope), { halted: true }));
   clearScope(step, scope);
 }
 
-/** Drops all that is here of a scope, but for work that is owed an answer. */
+/** Drops all that is here of a scope, but for undo tasks and work that is owed an answer. */
 export function clearScope(step: Step, scope: Scope): void {
   const { regions, work, runs, halts, presences, incidents } = step.state;
   const released = [];
@@ -46,7 +56,8 @@ export function clearScope(step: Step, scope: Scope): void {
     released.push(...region.holds);
     regions.delete(region.id);
   }
-  for (const each of work.within(scope)) if (!awaitsAnswer(each)) discard(step, each);
+  for (const each of work.within(scope))
+    if (!awaitsAnswer(each) && !each.undoes) discard(step, each);
   for (const { id } of runs.within(scope)) runs.delete(id);
   for (const { id, stop } of halts.within(scope)) {
     if (id === scope) continue;
@@ -54,23 +65,29 @@ export function clearScope(step: Step, scope: Scope): void {
     halts.delete(id);
   }
   for (const { id } of presences.within(scope)) if (id !== scope) presences.delete(id);
-  for (const { id, message } of incidents.within(scope)) if (message) resolveIncident(step, id);
+  for (const { id, message } of incidents.within(scope)) {
+    if (message && !work.get(id)) resolveIncident(step, id);
+  }
+  if (scope === ROOT) abortProcedure(step, 'the case is ending');
   reconsider(step, released);
 }
 
-export function awaitsAnswer({ state }: Work): boolean {
+function awaitsAnswer({ state }: Work): boolean {
   return state === Work.State.REPORTED || state === Work.State.ADDING;
 }
 
 /** A participant confirms once it knows, of all its work there, whether that has counted. */
 export function confirmHalts(step: Step): void {
   for (const presence of step.state.presences.inGroup(UNCONFIRMED)) {
-    const { id: scope, written } = presence;
-    const isCanceller = (work: Work): boolean => {
+    const { id: scope } = presence;
+    const isExempt = (work: Work): boolean => {
       const { ends } = step.plan.task(work.task);
-      return ends !== null && scope === (ends === 'case' ? ROOT : work.scope);
+      const isCanceller = ends !== null && work.error === null;
+      return !!work.undoes || (isCanceller && scope === (ends === 'case' ? ROOT : work.scope));
     };
-    if (!step.state.work.within(scope).every(isCanceller)) continue;
+    if (!step.state.work.within(scope).every(isExempt)) continue;
+    // The tokens that would have told the case's end of an undo are gone with the scope.
+    const written = step.plan.hasUndo ? inDebt(presence.written ?? NO_PAST) : presence.written;
     presence.confirmed = true;
     step.state.presences.put(presence);
     step.send(step.plan.managerOf(scope), 'stopped', { scope, written });
@@ -90,16 +107,19 @@ export function receiveStopped(step: Step, { scope, written }: Stopped, from: st
     takeEffect(step, halt, halt.stop);
 }
 
-function takeEffect(step: Step, { id: scope, written }: Halt, { status, by }: Stop): void {
+function takeEffect(step: Step, { id: scope, written }: Halt, { end, by }: Stop): void {
   step.state.halts.delete(scope);
   if (by) step.send(by.role, 'accept', { ref: by.ref, credit: null });
-  if (isBrood(scope)) noteBroodStopped(step, callerOf(scope)?.work ?? '');
-  else if (status === Status.CANCELLED) announceEnd(step, status);
+  if (isBrood(scope))
+    noteBroodStopped(step, callerOf(scope)?.work ?? '', written?.indebted === true);
+  else if (end.status !== Status.COMPLETED) endAfterUndo(step, Recall.Kind.ALL, end);
   else endRun(step, scope, merge([by?.past ?? [], written ?? []].flat()));
 }
 
 function haltOf(step: Step, id: Scope): Halt {
-  return step.state.halts.get(id) ?? { id, stop: null, confirmed: [], written: null };
+  return (
+    step.state.halts.get(id) ?? { id, stop: null, confirmed: [], written: null, since: step.now }
+  );
 }
 
 export function presenceIn(step: Step, id: Scope): Presence {

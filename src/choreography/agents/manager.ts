@@ -4,22 +4,19 @@
  */
 import {
   Enablement,
-  Event,
   type Region,
   type Result,
-  Status,
   type Token,
+  type Withdrawn,
   type WorkRef,
 } from '#proto';
-import { divide, NOTHING } from '../case/credit.js';
-import { extend } from '../case/past.js';
-import { ROOT } from '../case/scope.js';
+import { inDebt } from '../case/past.js';
 import type { Step } from '../step.js';
-import { stopScope } from './halting.js';
+import { dueClock, reviseClocks } from './deadlines.js';
+import { cancelFor, complete, fireDeadline } from './firing.js';
 import { mutexesHeld, reviseOffers, takeTokens } from './offers.js';
-import { scheduleParking } from './parking.js';
-import { deposit, emit, forget, hasStarted, refOf, regionAt, spend, withdraw } from './region.js';
-import { sequence } from './sequencing.js';
+import { reportIfParked, scheduleParking } from './parking.js';
+import { deposit, forget, refOf, regionAt, spend } from './region.js';
 
 const { OFFERED, CLAIMED, RUNNING, CANCELLING, STOPPING } = Enablement.Phase;
 
@@ -37,11 +34,19 @@ export function receiveResult(step: Step, result: Result): void {
   amend(step, result.ref, RUNNING, (enablement) => (enablement.result = result));
 }
 
-export function receiveWithdrawn(step: Step, ref: WorkRef): void {
+export function receiveWithdrawn(step: Step, { ref, indebted }: Withdrawn): void {
   amend(step, ref, STOPPING, (enablement, region) => {
+    const { work, credit, past } = enablement;
     forget(region, enablement);
-    spend(step, { scope: region.scope, credit: enablement.credit, past: enablement.past });
+    region.leaving = region.leaving.filter((other) => other !== enablement);
+    spend(step, { scope: region.scope, work, credit, past: indebted ? inDebt(past) : past });
   });
+}
+
+export function wakeRegion(step: Step, region: Region): void {
+  reportIfParked(step, region);
+  if (region.clocks.length > 0) advance(step, region);
+  else store(step, region);
 }
 
 /** A message that finds no such enablement has crossed with the withdrawal that answers it. */
@@ -52,30 +57,35 @@ function amend(
   change: (enablement: Enablement, region: Region) => void,
 ): void {
   const region = regionAt(step, scope, step.plan.transition(task).region);
-  const enablement = region.enablements.find((each) => each.work === work);
+  const isMeant = (each: Enablement): boolean => each.work === work;
+  const enablement = region.enablements.find(isMeant) ?? region.leaving.find(isMeant);
   if (enablement?.task !== task || enablement.phase !== phase) return;
   change(enablement, region);
   advance(step, region);
 }
 
-function advance(step: Step, region: Region): void {
-  const inPhase = (phase: Enablement.Phase): Enablement | undefined =>
-    region.enablements.find((each) => each.phase === phase);
-
-  // A cancellation is one step, so the region stands still while withdrawn subnets stop.
-  while (!inPhase(STOPPING)) {
-    const canceller = inPhase(CANCELLING);
+export function advance(step: Step, region: Region): void {
+  while (!isFrozen(region)) {
+    const canceller = region.enablements.find(({ phase }) => phase === CANCELLING);
     if (canceller?.result) {
       complete(step, region, canceller, canceller.result);
       if (step.state.isHalted(region.scope)) return;
     }
     reviseOffers(step, region);
+    reviseClocks(step, region);
     const next = region.enablements.find(({ phase, result }) => phase === CLAIMED || result);
-    if (!next) break;
-    if (next.result) cancelFor(step, region, next);
-    else grant(step, region, next);
+    const clock = dueClock(step, region);
+    if (next?.result) cancelFor(step, region, next);
+    else if (clock) fireDeadline(step, region, clock);
+    else if (next) grant(step, region, next);
+    else break;
   }
   save(step, region);
+}
+
+/** A cancellation is one step, so the region stands still while withdrawn subnets stop. */
+function isFrozen({ enablements }: Region): boolean {
+  return enablements.some(({ phase }) => phase === STOPPING);
 }
 
 function grant(step: Step, region: Region, claimed: Enablement): void {
@@ -83,98 +93,39 @@ function grant(step: Step, region: Region, claimed: Enablement): void {
   step.send(step.plan.transition(claimed.task).role, 'grant', refOf(region, claimed));
 }
 
-function cancelFor(step: Step, region: Region, canceller: Enablement): void {
-  const { clears, withdraws, forgives } = step.plan.transition(canceller.task);
-  canceller.phase = CANCELLING;
-  if (clears.length + withdraws.length === 0) return;
-
-  for (const token of region.tokens) if (clears.includes(token.place)) spend(step, token);
-  region.tokens = region.tokens.filter(({ place }) => !clears.includes(place));
-  region.debts = region.debts.filter(
-    (debt) => !forgives.some(({ task, place }) => task === debt.task && place === debt.place),
-  );
-  for (const victim of region.enablements) {
-    if (victim === canceller || !hasStarted(victim) || !withdraws.includes(victim.task)) continue;
-    withdraw(step, region, victim);
-    if (step.plan.transition(victim.task).composite && !victim.result) {
-      victim.phase = STOPPING;
-    } else {
-      forget(region, victim);
-      spend(step, { scope: region.scope, credit: victim.credit, past: victim.past });
-    }
-  }
-}
-
-function complete(step: Step, region: Region, enablement: Enablement, result: Result): void {
-  const {
-    id: task,
-    name,
-    role,
-    outputs,
-    counts,
-    mutex,
-    ends,
-  } = step.plan.transition(enablement.task);
-  const { scope } = region;
-  const { ref, taken, lingers } = result;
-  const past = extend(enablement.past, sequence(step, region, enablement, result.past));
-  forget(region, enablement);
-
-  if (ends !== null) {
-    step.state.regions.put(region);
-    const by = { ref, role, past };
-    if (ends === 'net') stopScope(step, { scope, status: Status.COMPLETED, by });
-    else stopScope(step, { scope: ROOT, status: Status.CANCELLED, by });
-    return;
-  }
-  if (mutex !== null) {
-    region.legacies = [...region.legacies.filter((each) => each.mutex !== mutex), { mutex, past }];
-  }
-
-  const flows = taken.flatMap((index) => outputs[index] ?? []);
-  const shares = divide(enablement.credit, Math.max(flows.length, 1) + Number(lingers));
-  const nextShare = (): string => shares.pop() ?? NOTHING;
-  step.send(role, 'accept', { ref, credit: lingers ? nextShare() : null });
-  if (flows.length === 0) spend(step, { scope, credit: nextShare(), past });
-
-  const expects = counts ? [...enablement.expects, flows.length] : enablement.expects;
-  for (const flow of flows) {
-    const token = {
-      scope,
-      place: flow.place,
-      task,
-      work: ref.work,
-      past,
-      credit: nextShare(),
-      expects,
-    };
-    if (flow.holder !== null && !step.isMine(flow.holder)) {
-      const party = step.plan.orgOf(flow.holder);
-      step.record(Event.Kind.HANDED_OFF, { task: name, party, detail: flow.target });
-    }
-    emit(step, flow, token, region);
-  }
-}
-
 function save(step: Step, region: Region): void {
   const before = region.holds;
   region.holds = mutexesHeld(step, region);
+  region.since = step.now;
   scheduleParking(step, region);
-  const { tokens, enablements, debts, legacies } = region;
-  const isEmpty = tokens.length + enablements.length + debts.length + legacies.length === 0;
-  if (isEmpty) step.state.regions.delete(region.id);
-  else step.state.regions.put(region);
-
+  store(step, region);
+  if (before.length + region.holds.length === 0) return;
   const released = before.filter((mutex) => !region.holds.includes(mutex));
   const seized = region.holds.filter((mutex) => !before.includes(mutex));
   reconsider(step, [...released, ...seized]);
 }
 
+export function store(step: Step, region: Region): void {
+  const { tokens, enablements, debts, legacies, leaving, clocks, parkAt } = region;
+  const times =
+    step.state.isPaused || isFrozen(region) ? [] : [parkAt, ...clocks.map(({ dueAt }) => dueAt)];
+  region.dueAt = times.reduce(
+    (a, b) => (a === null || b === null ? (a ?? b) : Math.min(a, b)),
+    null,
+  );
+  const isEmpty =
+    tokens.length + enablements.length + debts.length + legacies.length + leaving.length === 0;
+  if (isEmpty) step.state.regions.delete(region.id);
+  else step.state.regions.put(region);
+}
+
 /** Lets the regions that wait for these mutexes, in any scope, see that they have changed hands. */
 export function reconsider(step: Step, mutexes: number[]): void {
-  for (const mutex of mutexes) {
-    for (const region of step.state.regions.inGroup(`wants ${mutex}`)) {
-      if (step.state.regions.get(region.id) === region) advance(step, region);
-    }
-  }
+  for (const mutex of mutexes) advanceAll(step, step.state.regions.inGroup(`wants ${mutex}`));
+}
+
+/** One of them may stop the scope of another. */
+export function advanceAll(step: Step, regions: Region[]): void {
+  for (const region of regions)
+    if (step.state.regions.get(region.id) === region) advance(step, region);
 }

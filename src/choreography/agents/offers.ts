@@ -1,8 +1,10 @@
 import { Enablement, type Region, type Token, type Transition } from '#proto';
-import { sum } from '../case/credit.js';
+import { NOTHING, sum } from '../case/credit.js';
 import { digest } from '../case/ids.js';
-import { merge } from '../case/past.js';
+import { inDebt, merge } from '../case/past.js';
+import { firingOf, logFiring } from '../operations/firings.js';
 import type { Step } from '../step.js';
+import { clockOn, startClock } from './deadlines.js';
 import { satisfy } from './joins.js';
 import { forget, hasStarted, refOf, spend, tokenId, withdraw } from './region.js';
 
@@ -25,25 +27,29 @@ export function reviseOffers(step: Step, region: Region): void {
 
 /** The start of a task: only now are its tokens gone. */
 export function takeTokens(step: Step, region: Region, enablement: Enablement): void {
-  const { id, quorum, inputs } = step.plan.transition(enablement.task);
-  const taken = new Set(enablement.takes);
-  const emptied = region.tokens.filter((token) => taken.has(tokenId(token)));
-  region.tokens = region.tokens.filter((token) => !taken.has(tokenId(token)));
+  const { id: task, quorum, inputs } = step.plan.transition(enablement.task);
+  const { work, takes } = enablement;
+  const taken = region.tokens.filter((token) => takes.includes(tokenId(token)));
+  logFiring(step, region, enablement, taken);
+  region.tokens = region.tokens.filter((token) => !taken.includes(token));
+  Object.assign(clockOn(region, task, takes) ?? {}, { work });
+  enablement.credit = sum(taken.map(({ credit }) => credit));
   enablement.phase = Enablement.Phase.RUNNING;
   enablement.takes = [];
   if (quorum === null) return;
-  const owed = inputs.filter((place) => !emptied.some((token) => token.place === place));
-  region.debts.push(...owed.map((place) => ({ task: id, place })));
+  const owed = inputs.filter((place) => !taken.some((token) => token.place === place));
+  region.debts.push(...owed.map((place) => ({ task, place, work })));
   swallowLatecomers(step, region);
 }
 
 function swallowLatecomers(step: Step, region: Region): void {
   if (region.debts.length === 0) return;
-  region.debts = region.debts.filter(({ place }) => {
+  region.debts = region.debts.filter(({ place, work }) => {
     const late = region.tokens.find((token) => token.place === place);
     if (!late) return true;
     region.tokens = region.tokens.filter((token) => token !== late);
-    spend(step, late);
+    firingOf(step, work ?? '')?.tokens.push(late);
+    spend(step, { ...late, work: work ?? late.work });
     return false;
   });
 }
@@ -71,31 +77,42 @@ function makeOffer(step: Step, region: Region, transition: Transition): boolean 
       ? region.tokens
       : region.tokens.filter((token) => !promised.has(tokenId(token)));
   const tokens = satisfy(step.plan, region, transition, free);
-  const watched = region.tokens.find(({ place }) => place === milestone);
-  if (!tokens || (milestone !== null && !watched)) return false;
+  if (!tokens) return false;
+  startClock(region, transition, tokens);
+  if (milestone !== null && !region.tokens.some(({ place }) => place === milestone)) return false;
   if (mutex !== null) region.wants.push(mutex);
   if (isLocked(step, region, transition)) return false;
 
-  const legacy = region.legacies.find((each) => each.mutex === mutex);
+  // A task that `undoes` can begin an undo and then lose, so the case's end must look for one.
+  if (contested && transition.unwinds) for (const token of tokens) token.past = inDebt(token.past);
+  const offer = enable(region, transition, tokens);
+  region.enablements.push(offer);
+  // Where nothing else can touch the tokens, nobody can tell that they are taken early.
+  if (!contested) takeTokens(step, region, offer);
+  step.send(transition.role, 'offer', { ref: refOf(region, offer), past: offer.past });
+  return true;
+}
+
+export function enable(region: Region, transition: Transition, tokens: Token[]): Enablement {
+  const { id: task, join, milestone, mutex, contested } = transition;
+  const watched = region.tokens.find(({ place }) => place === milestone);
+  const pasts = tokens.map(({ past }) => past);
+  if (watched) pasts.push(watched.past);
+  for (const legacy of region.legacies) if (legacy.mutex === mutex) pasts.push(legacy.past);
   const takes = tokens.map(tokenId).sort();
   const expects = tokens[0]?.expects ?? [];
-  const offer: Enablement = {
+  return {
     // The same tokens give the same id after a crash. Only a contested task is offered twice.
     work: digest(`${region.scope} ${task} ${takes.join()} ${contested ? region.offersMade++ : ''}`),
     task,
     phase: Enablement.Phase.OFFERED,
     takes,
     watches: watched ? tokenId(watched) : null,
-    past: merge([...tokens, watched, legacy].flatMap((source) => source?.past ?? [])),
-    credit: sum(tokens.map(({ credit }) => credit)),
+    past: merge(pasts),
+    credit: NOTHING,
     expects: join === 'matched' ? expects.slice(0, -1) : expects,
     result: null,
   };
-  region.enablements.push(offer);
-  // Where nothing else can touch the tokens, nobody can tell that they are taken early.
-  if (!contested) takeTokens(step, region, offer);
-  step.send(transition.role, 'offer', { ref: refOf(region, offer), past: offer.past });
-  return true;
 }
 
 export function mutexesHeld(step: Step, region: Region): number[] {

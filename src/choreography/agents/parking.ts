@@ -13,12 +13,12 @@ import { regionAt, tokenId } from './region.js';
 const PARKING_DELAY_MS = 2000;
 
 export function scheduleParking(step: Step, region: Region): void {
-  region.dueAt = isIdle(region) ? (region.dueAt ?? step.now + PARKING_DELAY_MS) : null;
+  region.parkAt = isIdle(region) ? (region.parkAt ?? step.now + PARKING_DELAY_MS) : null;
 }
 
-export function wakeRegion(step: Step, region: Region): void {
-  region.dueAt = null;
-  step.state.regions.put(region);
+export function reportIfParked(step: Step, region: Region): void {
+  if (region.parkAt === null || region.parkAt > step.now) return;
+  region.parkAt = null;
   report(step, region, null);
 }
 
@@ -26,8 +26,13 @@ export function receiveProbe(step: Step, { scope, region, number }: Probe): void
   report(step, regionAt(step, scope, region), number);
 }
 
-function isIdle({ tokens, enablements, wants }: Region): boolean {
-  return enablements.length + wants.length === 0 && tokens.some(({ credit }) => credit !== NOTHING);
+function isIdle({ tokens, enablements, wants, clocks }: Region): boolean {
+  const isTimed = clocks.some(({ dueAt, firings }) => dueAt !== null || firings === 0);
+  return (
+    enablements.length + wants.length === 0 &&
+    !isTimed &&
+    tokens.some(({ credit }) => credit !== NOTHING)
+  );
 }
 
 function report(step: Step, region: Region, probe: number | null): void {

@@ -1,4 +1,12 @@
-import { Enablement, type Flow, type Region, type Token, type WorkRef } from '#proto';
+import {
+  Enablement,
+  Event,
+  type Flow,
+  type Region,
+  type Spent,
+  type Token,
+  type WorkRef,
+} from '#proto';
 import { NOTHING } from '../case/credit.js';
 import { without } from '../case/past.js';
 import type { Scope } from '../case/scope.js';
@@ -24,12 +32,16 @@ export function regionAt(step: Step, scope: Scope, region: number): Region {
       wants: [],
       offersMade: 0,
       dueAt: null,
+      parkAt: null,
+      clocks: [],
+      leaving: [],
+      since: step.now,
     }
   );
 }
 
-export function tokenId({ work, place }: Token): string {
-  return `${work}:${place}`;
+export function tokenId({ work, place, revival }: Token): string {
+  return `${work}:${place}${revival ?? ''}`;
 }
 
 export function hasStarted({ phase }: Enablement): boolean {
@@ -52,12 +64,24 @@ export function forget(region: Region, enablement: Enablement): void {
  * Sends a token along a flow, or its credit home if the branch ends there. One that stays within
  * the region is placed at once, so that no OR-join or cancellation can miss it.
  */
-export function emit(step: Step, flow: Flow, token: Token, from?: Region): void {
-  token.past = without(token.past, flow.drops);
-  if (flow.holder === null) spend(step, token);
-  else if (from && step.plan.places.get(flow.place)?.region === from.region)
-    deposit(step, from, token);
-  else step.send(flow.holder, 'token', token);
+export function emit(
+  step: Step,
+  flow: Flow,
+  token: Token,
+  from?: { name: string; region: Region },
+): void {
+  const { holder, place, target, drops } = flow;
+  token.past = without(token.past, drops);
+  if (holder === null) {
+    spend(step, token);
+  } else if (from && step.plan.places.get(place)?.region === from.region.region) {
+    deposit(step, from.region, token);
+  } else {
+    step.send(holder, 'token', token);
+    const party = step.plan.orgOf(holder);
+    if (party !== step.org)
+      step.afterwards(Event.Kind.HANDED_OFF, { task: from?.name, party, detail: target });
+  }
 }
 
 export function deposit(step: Step, region: Region, token: Token): void {
@@ -69,10 +93,7 @@ export function deposit(step: Step, region: Region, token: Token): void {
   region.tokens.push(token);
 }
 
-export function spend(
-  step: Step,
-  { scope, credit, past }: Pick<Token, 'scope' | 'credit' | 'past'>,
-): void {
-  if (credit === NOTHING) return;
-  step.send(step.plan.managerOf(scope), 'spent', { scope, credit, past });
+export function spend(step: Step, { scope, work, credit, past }: Spent): void {
+  if (credit !== NOTHING)
+    step.send(step.plan.managerOf(scope), 'spent', { scope, work, credit, past });
 }

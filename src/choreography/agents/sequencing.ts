@@ -22,7 +22,7 @@ export function sequence(step: Step, region: Region, enablement: Enablement, pas
   const sequenced = { ...past, clock, versions: written.map((each) => ({ ...each, clock })) };
   // A task that ends its scope may yet lose to a rival.
   if (step.plan.transition(enablement.task).ends === null) {
-    presence.written = merge([earlier, sequenced]);
+    presence.written = merge([earlier, { ...sequenced, marks: [] }]);
     step.state.presences.put(presence);
   }
   return sequenced;

@@ -8,6 +8,7 @@ import {
   type Call,
   type Each,
   type More,
+  type Past,
   type Run,
   Status,
   type Value,
@@ -15,9 +16,9 @@ import {
 } from '#proto';
 import { ValueError } from '../../schema/json.js';
 import { MAX_INSTANCES, MAX_SUBNET_DEPTH } from '../../schema/limits.js';
-import { encodeValue, readFields } from '../case/data.js';
+import { encodeValue, newValue, readFields } from '../case/data.js';
 import { valueId } from '../case/ids.js';
-import { extend, merge, only, withWrites, writerOf } from '../case/past.js';
+import { extend, inDebt, merge, only, withWrites, writerOf } from '../case/past.js';
 import {
   broodScope,
   callerOf,
@@ -28,7 +29,8 @@ import {
 } from '../case/scope.js';
 import type { Step } from '../step.js';
 import { clearScope, stopScope } from './halting.js';
-import { attempt, conclude, stopLingering, store } from './results.js';
+import { attempt } from './expressions.js';
+import { conclude, stopLingering, store } from './results.js';
 import { hasEnded, openRun } from './runs.js';
 import { start } from './task-agent.js';
 import { discard, move, refTo } from './work.js';
@@ -70,7 +72,10 @@ function storeItems(step: Step, work: Work, each: Each, items: unknown[], first:
     throw new ValueError(`A task may have ${MAX_INSTANCES} instances at most`);
   }
   const values = items.map((item, index) =>
-    encodeValue(step.plan, each.item, item, itemWriter(work, first + index)),
+    encodeValue(step.plan, each.item, item, {
+      writer: itemWriter(work, first + index),
+      validAt: step.now,
+    }),
   );
   for (const value of values) step.state.values.put(value);
   return first + items.length;
@@ -125,7 +130,7 @@ function proceed(step: Step, work: Work): void {
   const scope = runsOf(step, work);
   while (brood.opened < due) {
     const index = brood.opened++;
-    let past = only(work.past, passes);
+    let past: Past = { ...only(work.past, passes), tallies: [] };
     if (each) {
       const { field, readers } = each.item;
       const writer = itemWriter(work, index);
@@ -145,6 +150,7 @@ function finish(step: Step, work: Work): void {
   for (const { id } of ended) step.state.runs.delete(id);
 
   if (work.state === DETACHED) {
+    if (ended.some(({ past }) => past.indebted)) work.past = inDebt(work.past);
     stopLingering(step, work);
     return;
   }
@@ -157,18 +163,20 @@ function collect(step: Step, work: Work, ended: Run[]): void {
   const { writes, call } = step.plan.task(work.task);
   const fields = writes.map(({ field }) => field);
   const inherited = work.past;
-  const returned = ended.map(({ past }) => only(past, call?.each ? [] : fields));
+  const returned = ended.map(({ past }) => ({
+    ...only(past, call?.each ? [] : fields),
+    tallies: [],
+  }));
   if (ended.length > 0) work.past = extend(inherited, merge(returned));
   if (!call?.each) return;
 
-  const lists = fields.map((field) => ({
-    id: valueId(field, work.id),
-    json: null,
-    parts: ended.map(({ past }) => {
-      const writer = writerOf(past, field);
-      return writer === writerOf(inherited, field) ? '' : (writer ?? '');
-    }),
-  }));
+  const lists = fields.map((field) => {
+    const writers = ended.map(({ past }) => writerOf(past, field));
+    const parts = writers.map((writer) =>
+      writer === writerOf(inherited, field) ? '' : (writer ?? ''),
+    );
+    return newValue(field, { writer: work.id, validAt: step.now }, null, parts);
+  });
   store(step, work, lists);
 }
 
@@ -180,18 +188,27 @@ export function withdrawBrood(step: Step, work: Work): 'stopping' | 'stopped' {
   return work.state === WITHDRAWING ? 'stopping' : 'stopped';
 }
 
-function stopBrood(step: Step, work: Work, state: Work.State): void {
+export function stopBrood(step: Step, work: Work, state: Work.State): void {
   move(step, work, state);
-  stopScope(step, { scope: runsOf(step, work), status: Status.CANCELLED, by: null });
+  stopScope(step, {
+    scope: runsOf(step, work),
+    end: { status: Status.CANCELLED, code: null },
+    by: null,
+  });
 }
 
-export function noteBroodStopped(step: Step, id: string): void {
+export function noteBroodStopped(step: Step, id: string, indebted: boolean): void {
   const work = step.state.work.get(id);
-  if (work?.state === TRIMMING) {
+  if (!work) return;
+  if (indebted) work.past = inDebt(work.past);
+  if (work.state === TRIMMING) {
     conclude(step, work);
-  } else if (work) {
+  } else {
     discard(step, work);
-    step.send(step.plan.task(work.task).manager, 'withdrawn', refTo(work));
+    step.send(step.plan.task(work.task).manager, 'withdrawn', {
+      ref: refTo(work),
+      indebted: work.past.indebted,
+    });
   }
 }
 

@@ -1,4 +1,5 @@
 import type { Past, Publication, Value } from '#proto';
+import { TuttiError } from '../../api/errors.js';
 import type { Fields } from '../../api/types.js';
 import { type Json, toJson, ValueError } from '../../schema/json.js';
 import { MAX_VALUES_BYTES } from '../../schema/limits.js';
@@ -12,6 +13,11 @@ import type { CaseState } from './state.js';
 export interface CaseData {
   state: CaseState;
   plan: Plan;
+}
+
+export interface Writing {
+  writer: string;
+  validAt: number;
 }
 
 /** The id of a value in this past that has not arrived yet, if there is one. */
@@ -63,7 +69,7 @@ export function encodeFields(
   plan: Plan,
   wanted: Publication[],
   given: unknown,
-  writer: string,
+  writing: Writing,
 ): Value[] {
   const fields = given ?? {};
   const names = wanted.map(({ field }) => plan.field(field).name);
@@ -80,7 +86,7 @@ export function encodeFields(
     const { name } = plan.field(target.field);
     const value = Object.hasOwn(fields, name) ? (fields as Fields)[name] : undefined;
     if (value === undefined) throw new ValueError(`"${name}" is missing`);
-    return encodeValue(plan, target, value, writer);
+    return encodeValue(plan, target, value, writing);
   });
   checkSize(values.map(({ json }) => json ?? ''));
   return values;
@@ -90,7 +96,7 @@ export function encodeValue(
   plan: Plan,
   target: Publication,
   value: unknown,
-  writer: string,
+  writing: Writing,
 ): Value {
   const { name, checks } = plan.field(target.field);
   const json = toJson(value, name);
@@ -98,7 +104,34 @@ export function encodeValue(
   // The JSON form is what readers get: a Date, say, must pass as a string.
   const complaint = checks[target.depth]?.(JSON.parse(json), name);
   if (complaint) throw new ValueError(complaint);
-  return { id: valueId(target.field, writer), json, parts: [] };
+  return newValue(target.field, writing, json);
+}
+
+/** Without JSON, it is a collected list. */
+export function newValue(
+  field: number,
+  { writer, validAt }: Writing,
+  json: string | null,
+  parts: string[] = [],
+): Value {
+  return { id: valueId(field, writer), json, parts, validAt, revision: null, sender: null };
+}
+
+/** The time from which something is said to hold. It cannot be in the future. */
+export function validTime(text: string | undefined, now: number): number {
+  return text === undefined ? now : Math.min(parseTime(text), now);
+}
+
+/** Without its offset, a time would mean different instants at different organizations. */
+export function parseTime(text: unknown): number {
+  const hasOffset =
+    typeof text === 'string' && /^\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)$/i.test(text);
+  const time = hasOffset ? Date.parse(text) : NaN;
+  if (!Number.isNaN(time)) return Math.max(time, 0);
+  throw new TuttiError(
+    'bad_request',
+    `${JSON.stringify(text)} is no time such as 2030-01-31T12:00:00Z.`,
+  );
 }
 
 export function checkSize(texts: string[]): void {

@@ -70,3 +70,8 @@ export function lineage(scope: Scope): Scope[] {
 export function depthOf(scope: Scope): number {
   return Math.ceil(lineage(scope).length / 2);
 }
+
+/** The work in the root net that this work is, or runs beneath. */
+export function rootWorkOf(scope: Scope, work: string): string {
+  return callerOf(lineage(scope).at(-1) ?? ROOT)?.work ?? work;
+}

@@ -35,6 +35,8 @@ export interface Delivery {
 export class Link {
   /** Set for good once the two sides' pasts differ. Nothing is then sent or taken. */
   problem?: string;
+  /** Set while frames have gone unacknowledged for too long. */
+  alert?: string;
   readonly #lanes: Lane[];
   readonly #unsaved = new Set<Lane>();
   #theirEpoch = '';
@@ -47,6 +49,7 @@ export class Link {
   #greetAt = 0;
   #greetingMs = GREETING_MS.first;
   #silentSince?: number;
+  #owedSince?: number;
   #untold: Notice[] = [];
 
   constructor(
@@ -67,6 +70,10 @@ export class Link {
 
   get isReady(): boolean {
     return this.#ready && this.problem === undefined;
+  }
+
+  get isCutOff(): boolean {
+    return !this.isReady && this.backlog > 0;
   }
 
   get backlog(): number {
@@ -169,21 +176,34 @@ export class Link {
     }));
   }
 
-  /** Tells once of a divergence, and once of each long silence. */
-  takeNotices(now: number): Notice[] {
-    if (this.problem !== undefined) return this.#untold.splice(0);
-    if (now < (this.#silentSince ?? now) + STALLED_AFTER_MS) return [];
-    this.#silentSince = now;
-    return [{ kind: 'stalled', org: this.partner }];
+  /** Tells once of a divergence, of each long silence, and of each alert and its end. */
+  takeNotices(now: number, alertAfterMs: number): Notice[] {
+    const notices = this.#untold.splice(0);
+    this.#owedSince = this.backlog === 0 ? undefined : (this.#owedSince ?? now);
+    const isOverdue = now >= (this.#owedSince ?? Infinity) + alertAfterMs;
+    if (isOverdue && this.alert === undefined) {
+      this.alert = `${this.partner} has acknowledged nothing for over ${alertAfterMs / 1000} s.`;
+      notices.push({ kind: 'warning', message: this.alert });
+    } else if (!isOverdue && this.alert !== undefined) {
+      this.alert = undefined;
+      notices.push({ kind: 'news', message: `${this.partner} acknowledges frames again.` });
+    }
+    if (this.problem === undefined && now >= (this.#silentSince ?? now) + STALLED_AFTER_MS) {
+      this.#silentSince = now;
+      notices.push({ kind: 'stalled', org: this.partner });
+    }
+    return notices;
   }
 
   #notePositions({ positions }: Envelope, now: number): void {
+    const owed = this.backlog;
     let advanced = !this.#ready;
     for (const [index, position] of positions.entries()) {
       const lane = this.#lanes[index];
       if (!this.#ready) lane?.rewind(position);
       else if (lane?.acknowledge(position)) advanced = true;
     }
+    if (this.backlog < owed) this.#owedSince = undefined;
     if (!advanced) return;
     this.#ready = true;
     this.#silentSince = undefined;

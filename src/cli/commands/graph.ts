@@ -6,9 +6,9 @@ import { drawSchema } from '../../drawing/from-schema.js';
 import { renderMermaid } from '../../drawing/mermaid.js';
 import type { Drawing } from '../../drawing/model.js';
 import { renderSvg } from '../../drawing/svg/render.js';
-import { readText } from '../../node/text-file.js';
-import { type Compiled, compileText } from '../../partition/compile.js';
-import { describeProblem, quoted, suggest } from '../../schema/problem.js';
+import type { Compiled } from '../../partition/compile.js';
+import { quoted, suggest } from '../../schema/problem.js';
+import { compileFile } from '../compile-file.js';
 import { type Context, show } from '../terminal.js';
 
 const RENDERERS = { svg: renderSvg, mermaid: renderMermaid };
@@ -28,14 +28,6 @@ export function graph(
   );
   if (out !== undefined) save(out, text);
   show(context, { format, text }, () => (out === undefined ? text : `Wrote ${out}.`));
-}
-
-/** An unsound schema passes: drawing or running it is a good way to see what is wrong with it. */
-export function compileFile(file: string): Compiled {
-  const { compiled, problems } = compileText(readText(file));
-  if (compiled) return compiled;
-  const findings = problems.map((problem) => describeProblem(file, problem));
-  throw new TuttiError('invalid_schema', findings.join('\n'));
 }
 
 function formatOf(out = ''): Format {

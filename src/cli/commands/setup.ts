@@ -47,13 +47,13 @@ export async function listPartners(context: Context): Promise<void> {
   show(context, { items }, () =>
     table([
       ['PARTNER', 'LINK', 'BACKLOG', 'AUTO-ACCEPT', 'ADDRESSES', ''],
-      ...items.map(({ org, linked, backlog, autoAccept, addresses, problem }) => [
+      ...items.map(({ org, linked, backlog, autoAccept, addresses, alert, problem }) => [
         org,
         linked ? 'up' : 'down',
         String(backlog ?? '-'),
         autoAccept ? 'yes' : 'no',
         addresses.join(' '),
-        problem ?? '',
+        problem ?? alert ?? '',
       ]),
     ]),
   );

@@ -2,14 +2,12 @@ import { randomInt } from 'node:crypto';
 import { TuttiError } from '../../api/errors.js';
 import type { Fields } from '../../api/types.js';
 import { describeDuration } from '../../drawing/captions.js';
-import { parseJson, readText } from '../../node/text-file.js';
 import { ALL_FAULTS, NO_FAULTS } from '../../simulation/faults.js';
 import type { RunEvent } from '../../simulation/free-run-record.js';
 import { type FreeRun, runFreely } from '../../simulation/free-run.js';
-import { type Context, show, table } from '../terminal.js';
-import { compileFile } from './graph.js';
-
-const LONGEST_DATA = 100;
+import { compileFile } from '../compile-file.js';
+import { jsonArgument } from '../inputs.js';
+import { brief, type Context, show, table } from '../terminal.js';
 
 interface Options {
   input?: string;
@@ -38,7 +36,7 @@ export function simulate(context: Context, file: string, options: Options): void
 }
 
 function parseInput(text: string): Fields {
-  const input = parseJson(text.startsWith('@') ? readText(text.slice(1)) : text, '--input');
+  const input = jsonArgument(text, '--input');
   if (typeof input === 'object' && input !== null && !Array.isArray(input)) return input as Fields;
   throw new TuttiError('invalid_input', '--input must be a JSON object of fields.');
 }
@@ -55,6 +53,8 @@ function row({ org, event, task, party, detail, input, data }: RunEvent): string
       return [org, 'starts the case', ...fields('with', data)];
     case 'handed-off':
       return [org, `  → ${String(party)}`, `hands off ${task ?? 'the start'} → ${String(detail)}`];
+    case 'overdue':
+      return [org, `finds ${task ?? 'the case'} overdue`];
     case 'withdrawn':
       return [org, `loses ${name}`];
     default:
@@ -67,9 +67,7 @@ function row({ org, event, task, party, detail, input, data }: RunEvent): string
 }
 
 function fields(verb: string, values: Fields = {}): string[] {
-  const json = JSON.stringify(values);
-  if (json === '{}') return [];
-  return [`${verb} ${json.length > LONGEST_DATA ? `${json.slice(0, LONGEST_DATA)}…` : json}`];
+  return Object.keys(values).length === 0 ? [] : [`${verb} ${brief(values)}`];
 }
 
 function describeEnding({ ending, steps, output, incidents }: FreeRun): string[] {

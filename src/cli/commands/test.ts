@@ -2,7 +2,7 @@ import { randomInt } from 'node:crypto';
 import { dirname, isAbsolute, join } from 'node:path';
 import { messageOf } from '../../api/errors.js';
 import { readText } from '../../node/text-file.js';
-import { type Compiled, compileSource, compileText } from '../../partition/compile.js';
+import { type Compiled, compileSource } from '../../partition/compile.js';
 import { type Document, readDocument } from '../../schema/document.js';
 import { describeProblem, type Position, type Problem } from '../../schema/problem.js';
 import { ALL_FAULTS, NO_FAULTS } from '../../simulation/faults.js';
@@ -10,6 +10,7 @@ import { checkScenarioFile, type ScenarioFile } from '../../simulation/scenario-
 import { play } from '../../simulation/scenario.js';
 import { SimulatedStage } from '../../simulation/simulated-stage.js';
 import type { WorldOptions } from '../../simulation/world.js';
+import { compileFile } from '../compile-file.js';
 import { type Context, show } from '../terminal.js';
 
 interface Outcome {
@@ -85,9 +86,7 @@ function readSuite(file: string): {
   const { schema, scenarios } = document.value as ScenarioFile;
   if (typeof schema === 'string') {
     const path = isAbsolute(schema) ? schema : join(dirname(file), schema);
-    const { compiled, problems: mistakes } = compileText(readText(path));
-    if (!compiled) throw complaint(path, mistakes);
-    return { document, compiled, scenarios };
+    return { document, compiled: compileFile(path), scenarios };
   }
   const { compiled, problems: mistakes } = compileSource(schema);
   if (!compiled)

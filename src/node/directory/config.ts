@@ -1,73 +1,106 @@
 import { TuttiError } from '../../api/errors.js';
 import { readDocument } from '../../schema/document.js';
+import { DURATION, DURATION_FORMAT } from '../../schema/duration.js';
 import language from '../../schema/language.json' with { type: 'json' };
-import { shapeChecker } from '../../schema/shape.js';
+import { type Problem, suggest } from '../../schema/problem.js';
+import { objectOf, shapeChecker } from '../../schema/shape.js';
 import { readConfigText } from './api-address.js';
 import { pathsIn } from './paths.js';
 
-export interface Config {
+export interface Config extends PolicySettings {
   org: string;
   /** The multiaddr on which partners connect. */
   listen: string;
   /** The multiaddrs on the card, if partners reach this daemon by others than `listen`. */
   announce?: string[];
   api: string;
-  handlers: HandlerSettings;
+  handlers?: { concurrency?: number; timeout?: string };
+  /** How long a partner may leave frames unacknowledged. */
+  partnerAlertAfter?: string;
+  /** The capacity of each. */
+  resources?: Record<string, number>;
+  /** These override the organization's own policy. Names may be prefixed, as those of handlers. */
+  schemas?: Record<string, PolicySettings>;
+  tasks?: Record<string, PolicySettings>;
 }
 
-export interface HandlerSettings {
-  /** How many runs of one task's handler may be under way. */
-  concurrency: number;
-  timeoutMs: number;
-  attempts: number;
-  firstDelayMs: number;
+/** Durations are ISO 8601. */
+export interface PolicySettings {
+  owner?: string;
+  responsible?: string[];
+  escalateAfter?: string;
+  retry?: { attempts?: number; firstDelay?: string; maxDelay?: string };
+  maxRuns?: number;
+  needs?: string[];
+  waitAtMost?: string;
 }
-
-const HANDLER_DEFAULTS: HandlerSettings = {
-  concurrency: 256,
-  timeoutMs: 300_000,
-  attempts: 5,
-  firstDelayMs: 500,
-};
 
 /** By default a role goes to the organization of its name, so the two are named alike. */
 export const ORG_NAME = language.definitions.identifier;
 
-const count = (maximum: number): object => ({ type: 'integer', minimum: 1, maximum });
+const count = (maximum: number, minimum = 1): object => ({ type: 'integer', minimum, maximum });
+const text = { type: 'string', minLength: 1, maxLength: 200 };
+const texts = { type: 'array', uniqueItems: true, items: text };
+const duration = {
+  type: 'string',
+  pattern: DURATION.source,
+  description: DURATION_FORMAT,
+  title: 'duration',
+};
+const mapOf = (values: object): object => ({ type: 'object', additionalProperties: values });
 
-export const checkConfig = shapeChecker({
-  type: 'object',
-  required: ['org', 'listen', 'api'],
-  additionalProperties: false,
-  properties: {
-    org: ORG_NAME,
-    listen: { type: 'string' },
-    announce: { type: 'array', items: { type: 'string' } },
-    api: { type: 'string' },
-    handlers: {
-      type: 'object',
-      additionalProperties: false,
-      properties: {
-        concurrency: count(100_000),
-        timeoutMs: count(2 ** 31 - 1),
-        attempts: count(25),
-        firstDelayMs: count(86_400_000),
-      },
+const SHARED = {
+  responsible: texts,
+  escalateAfter: duration,
+  retry: objectOf({ attempts: count(1_000_000), firstDelay: duration, maxDelay: duration }),
+  maxRuns: count(2 ** 31),
+};
+
+export const checkConfig = shapeChecker(
+  objectOf(
+    {
+      org: ORG_NAME,
+      listen: text,
+      announce: texts,
+      api: text,
+      handlers: objectOf({ concurrency: count(100_000), timeout: duration }),
+      partnerAlertAfter: duration,
+      resources: mapOf(count(2 ** 31, 0)),
+      owner: text,
+      ...SHARED,
+      schemas: mapOf(objectOf({ owner: text, ...SHARED })),
+      tasks: mapOf(objectOf({ ...SHARED, needs: texts, waitAtMost: duration })),
     },
-  },
-});
+    ['org', 'listen', 'api'],
+  ),
+);
 
 export function readConfig(dir: string): Config {
   const document = readDocument(readConfigText(dir));
   const problems =
     document.problems.length > 0
       ? document.problems
-      : checkConfig(document.value).map((each) => ({ ...each, ...document.locate(each.path) }));
+      : problemsIn(document.value).map((each) => ({ ...each, ...document.locate(each.path) }));
   if (problems.length > 0) {
     const file = pathsIn(dir).config;
     const lines = problems.map(({ line, message, fix }) => `${file}:${line}: ${message} ${fix}`);
     throw new TuttiError('bad_request', lines.join('\n'));
   }
-  const config = document.value as Config;
-  return { ...config, handlers: { ...HANDLER_DEFAULTS, ...config.handlers } };
+  return document.value as Config;
+}
+
+function problemsIn(value: unknown): Problem[] {
+  const misshapen = checkConfig(value);
+  if (misshapen.length > 0) return misshapen;
+  const { tasks = {}, resources = {} } = value as Config;
+  return Object.entries(tasks).flatMap(([task, { needs = [] }]) =>
+    needs
+      .filter((resource) => !Object.hasOwn(resources, resource))
+      .map((resource) => ({
+        code: 'unknown-name',
+        path: ['tasks', task, 'needs', resource],
+        message: `There is no resource "${resource}".`,
+        fix: suggest(resource, Object.keys(resources), 'Declare it under resources.'),
+      })),
+  );
 }

@@ -1,14 +1,19 @@
 import type { FastifyInstance, FastifyReply } from 'fastify';
+import type { ChangeRequest, Intervention } from '../../api/operations.js';
 import type {
   CaseFilter,
   ClaimRequest,
   Completion,
+  ExtendRequest,
+  Fault,
   PartnerView,
   PublishRequest,
   StartRequest,
+  StatusOptions,
   WorkFilter,
 } from '../../api/types.js';
 import type { CaseDesk } from '../case-desk.js';
+import type { OperationsDesk } from '../operations-desk.js';
 import type { SchemaDesk } from '../schema-desk.js';
 import type { WorkDesk } from '../work-desk.js';
 import * as shapes from './requests.js';
@@ -16,16 +21,22 @@ import * as shapes from './requests.js';
 export interface Desks {
   cases: CaseDesk;
   work: WorkDesk;
+  operations: OperationsDesk;
   schemas: SchemaDesk;
   partners: { list(): PartnerView[]; reload(): Promise<void> };
 }
 
 interface OneCase {
   Params: { case: string };
-  Querystring: { waitMs?: number };
+  Querystring: StatusOptions;
 }
 
-export function addRoutes(app: FastifyInstance, { cases, work, schemas, partners }: Desks): void {
+interface CaseAction extends OneCase {
+  Body: Record<string, unknown>;
+}
+
+export function addRoutes(app: FastifyInstance, desks: Desks): void {
+  const { cases, work, operations, schemas, partners } = desks;
   const body = (shape: object): object => ({ schema: { body: shape } });
   const query = (shape: object): object => ({ schema: { querystring: shape } });
 
@@ -35,14 +46,38 @@ export function addRoutes(app: FastifyInstance, { cases, work, schemas, partners
   app.get<{ Querystring: CaseFilter }>('/v1/cases', query(shapes.CASE_FILTER), (request) =>
     cases.list(request.query),
   );
-  app.get<OneCase>('/v1/cases/:case', query(shapes.WAIT), (request) =>
-    cases.detail(request.params.case, request.query.waitMs),
+  app.get<OneCase>('/v1/cases/:case', query(shapes.STATUS), (request) =>
+    cases.detail(request.params.case, request.query),
   );
-  app.get<OneCase>('/v1/cases/:case/history', async ({ params }) => ({
-    items: await cases.history(params.case),
+  app.get<OneCase>('/v1/cases/:case/history', query(shapes.HISTORY), async (request) => ({
+    items: await cases.history(request.params.case, request.query.at),
   }));
-  app.post<OneCase>('/v1/cases/:case/cancel', ({ params }) => cases.cancel(params.case));
-  app.post<OneCase>('/v1/cases/:case/retry', ({ params }) => cases.retry(params.case));
+
+  app.get<OneCase>('/v1/cases/:case/why', ({ params }) => operations.why(params.case));
+  for (const [kind, shape] of Object.entries(shapes.ACTIONS)) {
+    app.post<CaseAction>(`/v1/cases/:case/${kind}`, body(shape), (request) =>
+      operations.intervene(request.params.case, { ...request.body, kind } as Intervention),
+    );
+  }
+  for (const [kind, shape] of Object.entries(shapes.CHANGES)) {
+    app.post<CaseAction>(`/v1/cases/:case/${kind}`, body(shape), (request) =>
+      operations.change(request.params.case, { ...request.body, kind } as ChangeRequest),
+    );
+  }
+  app.get<{ Querystring: { assignee?: string } }>(
+    '/v1/duties',
+    query(shapes.DUTIES),
+    async (request) => ({
+      items: await operations.duties(request.query.assignee),
+    }),
+  );
+  app.post<{ Body: { agent: string; away: boolean } }>(
+    '/v1/presence',
+    body(shapes.PRESENCE),
+    async (request) => ({
+      away: await operations.setPresence(request.body.agent, request.body.away),
+    }),
+  );
 
   app.get<{ Querystring: WorkFilter }>('/v1/work', query(shapes.WORK_FILTER), (request) =>
     cases.work(request.query),
@@ -61,6 +96,17 @@ export function addRoutes(app: FastifyInstance, { cases, work, schemas, partners
       items: await work.complete(request.body.items),
     }),
   );
+
+  app.post<{ Body: ExtendRequest }>(
+    '/v1/work/extend',
+    body(shapes.EXTEND),
+    async (request, reply) => ({
+      items: await work.extend(request.body, whenGone(reply)),
+    }),
+  );
+  app.post<{ Body: { items: Fault[] } }>('/v1/work/fail', body(shapes.FAIL), async (request) => ({
+    items: await work.fail(request.body.items),
+  }));
 
   app.get('/v1/schemas', () => ({ items: schemas.list() }));
   app.post<{ Body: PublishRequest }>('/v1/schemas', body(shapes.PUBLISH), (request) =>

@@ -73,7 +73,7 @@ function readBodiesAsJson(app: FastifyInstance): void {
     done();
   });
   // Fastify's own validator would turn 5 into "5" and drop unknown keys without a word.
-  const [exact, coercing] = [new Ajv(), new Ajv({ coerceTypes: true })];
+  const [exact, coercing] = [new Ajv({ strictTypes: false }), new Ajv({ coerceTypes: true })];
   app.setValidatorCompiler(({ schema, httpPart }) =>
     (httpPart === 'body' ? exact : coercing).compile(schema),
   );

@@ -32,11 +32,16 @@ const MIGRATIONS = [
   CREATE INDEX cases_with_incidents ON cases (id) WHERE incidents > 0;
 
   CREATE TABLE agenda (
-    id TEXT PRIMARY KEY, schema TEXT NOT NULL, task TEXT, due_at INTEGER
+    id TEXT PRIMARY KEY, schema TEXT NOT NULL, task TEXT, due_at INTEGER,
+    assignee TEXT, needs TEXT, queued_at INTEGER
   ) WITHOUT ROWID;
   CREATE INDEX agenda_by_time ON agenda (due_at) WHERE due_at IS NOT NULL;
   CREATE INDEX agenda_by_task ON agenda (task, id) WHERE task IS NOT NULL;
   CREATE INDEX agenda_offers ON agenda (id) WHERE task IS NOT NULL;
+  CREATE INDEX agenda_duties ON agenda (assignee, id) WHERE assignee IS NOT NULL;
+  CREATE INDEX agenda_needs ON agenda (queued_at) WHERE needs IS NOT NULL;
+
+  CREATE TABLE absences (agent TEXT PRIMARY KEY);
 
   -- A row without a frame only marks its case as set aside.
   CREATE TABLE shelf (position INTEGER PRIMARY KEY, case_id TEXT NOT NULL, sender TEXT, frame BLOB);

@@ -3,7 +3,15 @@ import type Database from 'better-sqlite3';
 import { Deployment } from '#proto';
 import { qualify } from '../../choreography/case/ids.js';
 import type { LaneState, OutboxRange, StoredBatch } from '../../choreography/channel/lane.js';
-import type { CaseRow, Commit, Loaded, Query, Saved, StoredCase } from '../../choreography/turn.js';
+import type {
+  AgendaRow,
+  CaseRow,
+  Commit,
+  Loaded,
+  Query,
+  Saved,
+  StoredCase,
+} from '../../choreography/turn.js';
 import { openDatabase } from './sqlite-file.js';
 import type { CaseQuery, OfferQuery, Store } from './store.js';
 
@@ -24,12 +32,17 @@ export class SqliteStore implements Store {
       this.#writeChannels(commit);
       this.#writeCases(commit);
       this.#writeShelf(commit);
+      this.#writePresences(commit);
     });
   }
 
   async restore(): Promise<Saved> {
     type LaneRow = [string, number, number, string, number, number, string];
     const lanes = this.#sql('SELECT * FROM lanes').raw().all() as LaneRow[];
+    const needy = this.#sql(
+      `SELECT id, schema, task, due_at AS dueAt, assignee, needs, queued_at AS queuedAt
+      FROM agenda WHERE needs IS NOT NULL ORDER BY queued_at`,
+    ).all() as (Omit<AgendaRow, 'needs'> & { needs: string })[];
     return {
       lanes: lanes.map(([partner, lane, sent, sentHash, acknowledged, received, receivedHash]) => ({
         partner,
@@ -42,6 +55,8 @@ export class SqliteStore implements Store {
         Deployment.decode(body),
       ),
       interrupted: this.#column('SELECT id FROM agenda WHERE due_at < 0'),
+      needy: needy.map((row) => ({ ...row, needs: JSON.parse(row.needs) as string[] })),
+      absent: this.#column('SELECT agent FROM absences'),
     };
   }
 
@@ -83,6 +98,14 @@ export class SqliteStore implements Store {
     };
     if (!tasks) return select();
     return [...new Set(tasks.flatMap(select))].sort().slice(0, limit);
+  }
+
+  async duties(assignee: string | undefined, limit: number): Promise<string[]> {
+    const whose = assignee === undefined ? 'assignee IS NOT NULL' : 'assignee = @assignee';
+    return this.#column(`SELECT id FROM agenda WHERE ${whose} ORDER BY assignee, id LIMIT @limit`, {
+      assignee,
+      limit,
+    });
   }
 
   async cases({ schemas, status, incidents, before, limit }: CaseQuery): Promise<CaseRow[]> {
@@ -174,8 +197,10 @@ export class SqliteStore implements Store {
     for (const { id, schema, key, own, status, incidents, startedAt, endedAt } of cases) {
       putCase.run(id, schema, key, Number(own), status, incidents, startedAt, endedAt);
     }
-    const list = this.#sql('REPLACE INTO agenda VALUES (?, ?, ?, ?)');
-    for (const { id, schema, task, dueAt } of agenda) list.run(id, schema, task, dueAt);
+    const list = this.#sql('REPLACE INTO agenda VALUES (?, ?, ?, ?, ?, ?, ?)');
+    for (const { id, schema, task, dueAt, assignee, needs, queuedAt } of agenda) {
+      list.run(id, schema, task, dueAt, assignee, needs && JSON.stringify(needs), queuedAt);
+    }
     const unlist = this.#sql('DELETE FROM agenda WHERE id = ?');
     for (const id of offAgenda) unlist.run(id);
   }
@@ -187,7 +212,9 @@ export class SqliteStore implements Store {
       shelve.run(caseId, null, null);
       for (const { from, bytes } of frames) shelve.run(caseId, from, bytes);
       this.#sql('UPDATE cases SET incidents = max(incidents, 1) WHERE id = ?').run(caseId);
-      this.#sql("REPLACE INTO agenda VALUES (?, '', NULL, 0)").run(qualify(caseId, ''));
+      this.#sql("REPLACE INTO agenda (id, schema, due_at) VALUES (?, '', 0)").run(
+        qualify(caseId, ''),
+      );
       this.#sql(`UPDATE agenda SET due_at = max(due_at, @retryAt) WHERE ${OF_CASE}`).run({
         caseId,
         retryAt,
@@ -196,6 +223,15 @@ export class SqliteStore implements Store {
     for (const caseId of unshelved) {
       this.#sql('DELETE FROM shelf WHERE case_id = ?').run(caseId);
       this.#sql('DELETE FROM agenda WHERE id = ?').run(qualify(caseId, ''));
+    }
+  }
+
+  #writePresences({ presences }: Commit): void {
+    for (const { agent, away } of presences) {
+      this.#sql(
+        away ? 'REPLACE INTO absences VALUES (?)' : 'DELETE FROM absences WHERE agent = ?',
+      ).run(agent);
+      if (away) this.#sql('UPDATE agenda SET due_at = 0 WHERE assignee = ?').run(agent);
     }
   }
 

@@ -31,6 +31,8 @@ export interface Store {
   nextDue(): Promise<number>;
   /** Ids of work on offer, oldest case first. */
   offers(query: OfferQuery): Promise<string[]>;
+  /** Ids of duties on the agenda, oldest case first. */
+  duties(assignee: string | undefined, limit: number): Promise<string[]>;
   /** Newest first. */
   cases(query: CaseQuery): Promise<CaseRow[]>;
   /** The case with this id, or else those with this key. */

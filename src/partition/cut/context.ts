@@ -35,7 +35,10 @@ export class Cut {
     this.counted = new Set(sites.flatMap(countedBy));
     for (const site of sites.filter(({ task }) => task.undoes.length > 0)) {
       for (const named of undoneBy(site)) {
-        this.askers.set(named, (this.askers.get(named) ?? new Set<string>()).add(placement.roleOf(site)));
+        this.askers.set(
+          named,
+          (this.askers.get(named) ?? new Set<string>()).add(placement.roleOf(site)),
+        );
       }
     }
     this.finalRoles = this.rolesOf(sites.filter(({ task }) => task.final));
@@ -49,7 +52,11 @@ export class Cut {
 
   publication(writer: Writer, field: string): wire.Publication {
     const depth = writer === 'input' ? 0 : writer.net.depthOf(field);
-    return { field: this.numbers.field(field), depth, readers: this.disclosure.readersOf(writer, field) };
+    return {
+      field: this.numbers.field(field),
+      depth,
+      readers: this.disclosure.readersOf(writer, field),
+    };
   }
 
   /** `carried` are the fields whose versions a token may have when it sets out. */
@@ -70,7 +77,11 @@ export class Cut {
   }
 
   due({ afterMs, at: instant }: Due): wire.Due {
-    return { afterMs: afterMs ?? null, at: instant ?? null, needs: this.numbers.fields(fieldsOf(instant)) };
+    return {
+      afterMs: afterMs ?? null,
+      at: instant ?? null,
+      needs: this.numbers.fields(fieldsOf(instant)),
+    };
   }
 }
 

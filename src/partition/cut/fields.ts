@@ -1,6 +1,11 @@
 /** The fields whose values a role sees, and so whose names and types it is told. */
 import type * as wire from '#proto';
-import { fieldsNeededToStart, fieldsOf, fieldsUsedOnCompletion, historyUsedBy } from '../../schema/dataflow.js';
+import {
+  fieldsNeededToStart,
+  fieldsOf,
+  fieldsUsedOnCompletion,
+  historyUsedBy,
+} from '../../schema/dataflow.js';
 import type { Site } from '../layout.js';
 import type { Cut } from './context.js';
 
@@ -17,7 +22,8 @@ export function cutFields(cut: Cut, role: string): wire.Field[] {
   ];
   const writers = new Map(names.map((name) => [name, new Set<string>()]));
   for (const { writer, field, readers } of cut.disclosure.publications()) {
-    if (readers.has(role)) writers.get(field)?.add(writer === 'input' ? initiator : placement.roleOf(writer));
+    if (readers.has(role))
+      writers.get(field)?.add(writer === 'input' ? initiator : placement.roleOf(writer));
   }
   return [...writers].map(([name, roles]) => ({
     id: cut.numbers.field(name),

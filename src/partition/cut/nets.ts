@@ -41,7 +41,8 @@ function rolesUnder(cut: Cut, top: NetLayout): string[] {
 }
 
 function errorsTakenAbove(net: NetLayout): string[] {
-  const waiting = ({ callers }: NetLayout): Site[] => callers.filter(({ task }) => task.each?.wait !== false);
+  const waiting = ({ callers }: NetLayout): Site[] =>
+    callers.filter(({ task }) => task.each?.wait !== false);
   const above = reachable(waiting(net), (caller) => waiting(caller.net));
   return [...new Set([...above].flatMap(({ task }) => task.errors.map(({ code }) => code)))];
 }

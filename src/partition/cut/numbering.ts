@@ -40,7 +40,9 @@ export class Numbering {
 
   place(net: NetLayout, position: number): number {
     const { name, producers, consumers } = at(net.graph.places, position);
-    const ends = [producers, consumers].map(([task]) => (task === undefined ? '' : at(net.sites, task).task.name));
+    const ends = [producers, consumers].map(([task]) =>
+      task === undefined ? '' : at(net.sites, task).task.name,
+    );
     return this.#of('place', this.net(net), ...(name === undefined ? ends : [name]));
   }
 

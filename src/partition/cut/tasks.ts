@@ -1,6 +1,10 @@
 /** The task agents' half of a partition. */
 import * as wire from '#proto';
-import { fieldsNeededToStart, fieldsUsedOnCompletion, historyUsedBy } from '../../schema/dataflow.js';
+import {
+  fieldsNeededToStart,
+  fieldsUsedOnCompletion,
+  historyUsedBy,
+} from '../../schema/dataflow.js';
 import { groupBy } from '../grouping.js';
 import { producersOf, type Site, undoneBy, type UndoSite } from '../layout.js';
 import { countedBy, type Cut } from './context.js';
@@ -69,7 +73,10 @@ function cutCall(cut: Cut, site: Site): wire.Call | null {
   const call = { net: cut.numbers.net(subnet), passes: cut.numbers.fields(task.reads), each: null };
   if (!task.each) return call;
   const { in: list, as, threshold = null, wait, open, sequential } = task.each;
-  return { ...call, each: { list, item: cut.publication(site, as), threshold, wait, open, sequential } };
+  return {
+    ...call,
+    each: { list, item: cut.publication(site, as), threshold, wait, open, sequential },
+  };
 }
 
 function cutUndoRule(cut: Cut, site: Site): wire.UndoRule | null {

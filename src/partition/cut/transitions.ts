@@ -46,18 +46,23 @@ export function cutTransition(cut: Cut, site: Site): wire.Transition {
     ends: node.ends ?? null,
     writes: numbers.fields(writtenFields(task)),
     detours: detoursOf(task).map(({ next }, detour) => ({
-      flows: next.map((to, index) => cut.flow(net, at(at(node.detours, detour).places, index), to, carried)),
+      flows: next.map((to, index) =>
+        cut.flow(net, at(at(node.detours, detour).places, index), to, carried),
+      ),
     })),
-    deadline: deadline ? { due: cut.due(deadline), keep: deadline.keep, everyMs: deadline.everyMs ?? null } : null,
+    deadline: deadline
+      ? { due: cut.due(deadline), keep: deadline.keep, everyMs: deadline.everyMs ?? null }
+      : null,
     fails: task.fails ?? null,
-    indebts: task.undo !== undefined || task.undoes.length > 0,
+    indebts: task.undo !== undefined,
+    unwinds: task.undoes.length > 0,
     commits: site === cut.lastChance,
   };
 }
 
 export function cutPlaces(cut: Cut, net: NetLayout, role: string): wire.Place[] {
   const { placement, numbers } = cut;
-  return net.graph.places.flatMap(({ id, consumers }) => {
+  return net.graph.places.flatMap(({ id, name, consumers }) => {
     const [user] = usersOf(net, id);
     if (!user || placement.managerOf(user) !== role) return [];
     const starters = id === net.graph.start ? managersOf(cut, net) : [];
@@ -65,6 +70,7 @@ export function cutPlaces(cut: Cut, net: NetLayout, role: string): wire.Place[] 
       id: numbers.place(net, id),
       net: numbers.net(net),
       region: cut.region(user),
+      named: name !== undefined,
       consumers: sitesAt(net, consumers).map((site) => numbers.task(site)),
       sources: [
         ...starters.map((sender) => ({ task: 0, name: 'start', sender })),

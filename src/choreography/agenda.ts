@@ -1,0 +1,70 @@
+/** The agenda lists what must be found without loading its case: offers, due times, duties and queues. */
+import { type Duty, Work } from '#proto';
+import { wakeCase } from './agents/enacter.js';
+import { wakeRegion } from './agents/manager.js';
+import { wakeWork } from './agents/task-agent.js';
+import { qualify } from './case/ids.js';
+import type { RowOf, StateChanges, TableName } from './case/state.js';
+import { wakeDuty } from './operations/duties.js';
+import { wakeProcedure } from './operations/procedures.js';
+import type { Step } from './step.js';
+import type { AgendaRow, Commit } from './turn.js';
+import { settleEffect } from './undo/effects.js';
+
+const WAKERS = {
+  work: wakeWork,
+  regions: wakeRegion,
+  runs: wakeCase,
+  effects: settleEffect,
+  duties: wakeDuty,
+  procedures: wakeProcedure,
+} satisfies { [Name in TableName]?: (step: Step, row: RowOf<Name>) => void };
+
+type Timed = keyof typeof WAKERS;
+
+export function updateAgenda(step: Step, tables: StateChanges['tables'], commit: Commit): void {
+  for (const { table, changes } of tables) {
+    if (!isTimed(table)) continue;
+    // Work stands under its item's id. Any other row names its table.
+    const idOf = (id: string): string =>
+      qualify(step.state.id, table === 'work' ? id : `${table}.${id}`);
+    for (const record of changes.rows as RowOf<Timed>[]) {
+      const row = rowOf(step, table, record, idOf(record.id));
+      if ((row.task ?? row.dueAt ?? row.assignee ?? row.needs) !== null) commit.agenda.push(row);
+      else if (changes.wasStored.get(record.id)) commit.offAgenda.push(row.id);
+    }
+    for (const id of changes.removed) commit.offAgenda.push(idOf(id));
+  }
+}
+
+/** The agenda was read before this turn, so what it names may have moved on. */
+export function wake(step: Step, reference: string): void {
+  const [first = '', ...rest] = reference.split('.');
+  const [table, id] = isTimed(first) ? [first, rest.join('.')] : (['work', reference] as const);
+  const record = step.state[table].get(id);
+  const isDue = table === 'duties' || (record?.dueAt ?? Infinity) <= step.now;
+  if (record && isDue) WAKERS[table](step, record as never);
+}
+
+function rowOf({ plan }: Step, table: Timed, record: RowOf<Timed>, id: string): AgendaRow {
+  const row: AgendaRow = {
+    id,
+    schema: plan.schema,
+    task: null,
+    dueAt: record.dueAt,
+    assignee: null,
+    needs: null,
+    queuedAt: null,
+  };
+  if (table === 'duties') row.assignee = (record as Duty).assignee;
+  if (table !== 'work') return row;
+  const { task, state, resources, since } = record as Work;
+  if (state === Work.State.OFFERED) row.task = plan.task(task).name;
+  if (resources.length > 0) row.needs = resources;
+  if (state === Work.State.QUEUED) row.queuedAt = since;
+  return row;
+}
+
+function isTimed(table: string): table is Timed {
+  return Object.hasOwn(WAKERS, table);
+}

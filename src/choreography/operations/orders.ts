@@ -1,0 +1,45 @@
+/** A rollback or migration, as each organization takes part in it. */
+import { Order, type Report } from '#proto';
+import type { Step } from '../step.js';
+import { recordAction } from './authority.js';
+import { migrationFindings } from './fit.js';
+import { migrate, republish, surveyWrites } from './migration.js';
+import { setPause } from './pausing.js';
+import { rollBack, rollbackFindings, surveyCauses } from './rollback.js';
+
+export function receiveOrder(step: Step, order: Order, from: string): void {
+  const { wave, petition, rollback, migration } = order;
+  const report: Report = {
+    wave,
+    traffic: step.state.traffic,
+    causes: [],
+    writes: [],
+    findings: [],
+    credit: null,
+  };
+  switch (order.step) {
+    case Order.Step.PAUSE:
+      if (!step.state.standing.pauses.includes('procedure')) setPause(step, 'procedure', true);
+      break;
+    case Order.Step.SURVEY:
+      if (rollback) report.causes = surveyCauses(step, rollback);
+      if (migration) report.writes = surveyWrites(step, migration);
+      break;
+    case Order.Step.PREPARE:
+      if (rollback) report.findings = rollbackFindings(step, rollback);
+      if (migration) report.findings = migrationFindings(step, migration);
+      break;
+    case Order.Step.APPLY:
+      recordAction(step, rollback ? `rollback to ${rollback.task}` : 'migrate', petition, {
+        party: from === step.org ? null : from,
+      });
+      if (rollback) report.credit = rollBack(step, rollback, wave);
+      if (migration) migrate(step, migration);
+      break;
+    case Order.Step.RESUME:
+      if (migration) republish(step);
+      setPause(step, 'procedure', false);
+      return;
+  }
+  step.sendToOrg(from, 'report', report);
+}
