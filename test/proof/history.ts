@@ -39,7 +39,7 @@ export function describeHistory({ input, observations }: History): string {
 
 /** JSON without quotes, and with only the ends of the ids of work items. */
 export function brief(value: unknown): string {
-  return JSON.stringify(value)
+  return JSON.stringify(value, (key, part) => (key === 'within' ? undefined : part))
     .replaceAll('"', '')
     .replaceAll(/\w{28}\.\w{12}/g, '#');
 }

@@ -13,11 +13,12 @@ import {
 } from './game/moves.js';
 import type { Rules } from './game/net.js';
 import { hasStuckRun, heldItems, isAtRest, offersExactly, possibleOffers } from './game/rest.js';
+import { hasten } from './game/shortcuts.js';
 import type { State } from './game/state.js';
 import { markLearned } from './game/timers.js';
 import { type Action, brief, type History, type Observation, type Rest } from './history.js';
 
-const MOST_POSITIONS = 200_000;
+const MOST_POSITIONS = 30_000;
 
 export type Judgement =
   | { verdict: 'allowed'; exercised: readonly string[] }
@@ -39,7 +40,7 @@ interface Position {
  * needs it to, or has turned out to.
  */
 export function linearize(rules: Rules, { input, observations }: History): Judgement {
-  const first = { index: 0, state: begin(rules, input), pending: [], isStill: false };
+  const first = { index: 0, state: hasten(begin(rules, input)), pending: [], isStill: false };
   const path = [{ position: first as Position, options: successors(first, observations[0]) }];
   const deadEnds = new DeadEnds();
   let furthest: Position = first;
@@ -66,7 +67,12 @@ export function linearize(rules: Rules, { input, observations }: History): Judge
 function* successors(position: Position, observation: Observation): Generator<Position> {
   const { index, state, pending } = position;
   const moved = (next: State, taken?: Action): Position => {
-    return { index, state: next, pending: pending.filter((it) => it !== taken), isStill: false };
+    return {
+      index,
+      state: hasten(next),
+      pending: pending.filter((it) => it !== taken),
+      isStill: false,
+    };
   };
   yield* explanations(position, observation);
   // Whatever could be done before a submission can be done after it as well.

@@ -1,5 +1,7 @@
 /** Plays one case with actions at random moments, and writes down its history. */
 import assert from 'node:assert/strict';
+import { unqualify } from '../../../src/choreography/case/ids.js';
+import { callerOf, isBrood, lineage, ROOT } from '../../../src/choreography/case/scope.js';
 import type { Notice } from '../../../src/choreography/notices.js';
 import type { Input } from '../../../src/choreography/turn.js';
 import type { SchemaSource } from '../../../src/schema/normalize.js';
@@ -10,7 +12,7 @@ import type { World } from '../../../src/simulation/world.js';
 import type { Action, History, Observation } from '../history.js';
 import { leftovers } from './leftovers.js';
 import { MadeUpData } from './made-up-data.js';
-import { type Desk, Workers } from './workers.js';
+import { type Assignment, type Desk, Workers } from './workers.js';
 
 const HOUR_MS = 3_600_000;
 const LEASES_MS = [1500, 1000 * HOUR_MS, 1000 * HOUR_MS];
@@ -56,13 +58,11 @@ export class Driver implements Desk {
     for (let count = 0; this.#isRunning; count++) {
       assert(count < 2 * MOST_ACTIONS, 'the case goes on although it was cancelled');
       if (count === cancelAt) this.#cancel();
-      else if (!this.#act()) this.#waitForWork();
+      else this.#act();
       if (random.chance(restfulness)) this.#rest();
       else for (let ticks = random.between(0, mostTicks); ticks > 0 && this.#tick();) ticks--;
     }
-    for (const work of this.#workers.granted.filter(({ result }) => !result)) {
-      this.#workers.report(work, this.#data.result(work.task));
-    }
+    for (const work of this.#workers.unreported) this.#report(work);
     this.#rest();
     const left = this.world.peers.flatMap((peer) =>
       leftovers(peer, this.#caseId, peer.org === this.#initiator),
@@ -106,49 +106,59 @@ export class Driver implements Desk {
     this.noted.add(what);
   }
 
-  /** Says whether there was anything to do. */
-  #act(): boolean {
-    const [random, workers] = [this.#random, this.#workers];
-    const claims = this.world.peers.flatMap(({ org, disk }) =>
-      disk
-        .offers()
-        .filter(({ id }) => workers.mayClaim(id))
-        .map(
-          ({ id, task }) =>
-            () =>
-              workers.claim(org, id, task ?? '', random.pick(LEASES_MS)),
-        ),
-    );
-    const reports = workers.granted
-      .filter(({ result }) => !result || random.chance(0.02))
-      .map((work) => () => workers.report(work, this.#data.result(work.task)));
-    const choices = [...claims, ...reports];
-    if (choices.length === 0) return false;
-
+  #act(): void {
+    const random = this.#random;
+    const choices = this.#choices();
+    if (choices.length === 0) return this.#waitForWork();
     if (random.chance(0.12)) this.#passTime(random.pick(PAUSES_MS));
     const atOnce = random.chance(0.25)
       ? choices.filter(() => random.chance(0.7))
       : [random.pick(choices)];
     for (const act of atOnce) act();
-    return true;
+    const repeated = random.chance(0.1) && random.pick(this.#workers.granted);
+    if (repeated) this.#report(repeated);
+  }
+
+  #choices(): (() => void)[] {
+    const claims = this.world.peers.flatMap(({ org, disk }) =>
+      disk
+        .offers()
+        .filter(({ id }) => this.#workers.mayClaim(id))
+        .map(
+          ({ id, task }) =>
+            () =>
+              this.#claim(org, id, task ?? ''),
+        ),
+    );
+    return [...claims, ...this.#workers.unreported.map((work) => () => this.#report(work))];
   }
 
   /** Only a message or a timer can bring work. Where neither is left, the case is stuck. */
   #waitForWork(): void {
-    const { peers } = this.world;
-    const hasWork = () =>
-      !this.#isRunning ||
-      this.#workers.held.length > 0 ||
-      peers.some(({ disk }) => disk.offers().length > 0);
-    while (!hasWork() && this.#tick());
-    if (hasWork()) return;
+    do if (!this.#isRunning || this.#choices().length > 0) return;
+    while (this.#tick());
     this.#rest();
-    if (peers.some(({ disk }) => disk.nextDue < Infinity))
+    if (this.world.peers.some(({ disk }) => disk.nextDue < Infinity)) {
       return this.#passTime(this.#random.pick(PAUSES_MS));
+    }
     this.#passTime(HOUR_MS);
     this.#rest({ isLong: true });
     this.note('a stuck case');
     this.#cancel();
+  }
+
+  #report(work: Assignment): void {
+    this.#workers.report(work, this.#data.result(work.task));
+  }
+
+  #claim(org: string, id: string, task: string): void {
+    const work = this.world.peer(org).inspect(this.#caseId)?.state.work.get(unqualify(id).id);
+    const runs = lineage(work?.scope ?? ROOT).filter((scope) => !isBrood(scope));
+    const within = runs.map((scope) => ({
+      caller: callerOf(scope)?.work ?? '',
+      index: Number(scope.split('/').at(-1)),
+    }));
+    this.#workers.claim(org, id, { task, within }, this.#random.pick(LEASES_MS));
   }
 
   #cancel(): void {

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import type { ClaimedItem, WorkItem } from '../../../src/api/types.js';
 import type { Input } from '../../../src/choreography/turn.js';
-import type { Result } from '../game/moves.js';
+import type { Offer, Result } from '../game/moves.js';
 import type { Action, Observation } from '../history.js';
 
 export interface Desk {
@@ -43,16 +43,20 @@ export class Workers {
     return this.granted.filter(({ outcome }) => !outcome);
   }
 
+  get unreported(): Assignment[] {
+    return this.granted.filter(({ result }) => !result);
+  }
+
   mayClaim(id: string): boolean {
     return !this.#assignments.get(id)?.isClaiming;
   }
 
   /** Work that is offered again after its lease is the same work, so the game is not told. */
-  claim(org: string, id: string, task: string, leaseMs: number): void {
+  claim(org: string, id: string, offer: Offer, leaseMs: number): void {
     const known = this.#assignments.get(id);
-    const work = known?.input ? known : { id, org, task, leaseMs };
+    const work = known?.input ? known : { id, org, task: offer.task, leaseMs };
     this.#assignments.set(id, Object.assign(work, { leaseMs, isClaiming: true }));
-    if (work !== known) this.#begin(work, { kind: 'claim', item: id, offer: { task } });
+    if (work !== known) this.#begin(work, { kind: 'claim', item: id, offer });
     this.desk.submit(org, { kind: 'claim', id, leaseMs });
   }
 

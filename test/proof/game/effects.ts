@@ -53,6 +53,7 @@ export function start(state: State, { run: { id }, task, binding, past }: Openin
     past,
     phase: 'busy',
     outputs: [],
+    passes: read(past, task.reads),
     items,
     opened: 0,
     results: {},
@@ -72,13 +73,13 @@ export function addItems(state: State, job: Job, more: unknown[]): void {
 }
 
 function openInstances(state: State, job: Job): void {
-  const { each, reads } = job.task;
+  const { each } = job.task;
   const net = state.rules.subnetOf(job.task);
   const hasRoom = () => !each?.sequential || job.opened === Object.keys(job.results).length;
   while (net && job.opened < job.items.length && hasRoom() && !hasReachedThreshold(job)) {
     const index = job.opened++;
     const item = each && { [each.as]: job.items[index] };
-    openRun(state, net, { ...read(job.past, reads), ...item }, { job: job.id, index });
+    openRun(state, net, { ...job.passes, ...item }, { job: job.id, index });
     state.note(each?.sequential && index > 0 && 'each, sequential');
   }
 }

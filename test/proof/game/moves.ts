@@ -30,6 +30,8 @@ export interface Offer {
   task: string;
   /** Unknown for a claim that was lost. */
   input?: Fields;
+  /** The runs around it, innermost first. This only narrows a search among alike instances. */
+  within?: { caller: string; index: number }[];
 }
 
 export interface Result {
@@ -47,6 +49,7 @@ export function passTime(state: State, now: number): State {
 
 /** Starts work on that task and input, which is then known by the id of its item. */
 export function* claim(state: State, item: string, offer: Offer, scope = ROOT): Generator<State> {
+  const { within = [] } = offer;
   for (const opening of openings(state)) {
     const { run, task, past } = opening;
     if (task.name !== offer.task || !run.id.startsWith(scope)) continue;
@@ -54,8 +57,12 @@ export function* claim(state: State, item: string, offer: Offer, scope = ROOT): 
     if (task.each) {
       const next = state.copy();
       yield* claim(next, item, offer, start(next, opening).id);
-    } else if (!offer.input || isDeepStrictEqual(read(past, task.reads), offer.input)) {
-      yield step(state, (next) => (start(next, opening).item = item));
+    } else if (!offer.input || isDeepStrictEqual(offer.input, read(past, task.reads))) {
+      if (!liesWithin(state, run, within)) continue;
+      yield step(state, (next) => {
+        start(next, opening).item = item;
+        next.callersOf(run).forEach((job, depth) => (job.alias = within[depth].caller));
+      });
     }
   }
 }
@@ -107,7 +114,7 @@ export function cancelCase(state: State): State {
 export function* silentSteps(state: State): Generator<State> {
   for (const job of state.jobs) yield* jobSteps(state, job);
   for (const opening of openings(state)) {
-    if (starterOf(opening) === 'itself') yield step(state, (next) => start(next, opening));
+    if (starterOf(opening) === 'itself') yield startAlone(state, opening);
   }
   for (const run of state.runs.toReversed()) yield* endings(state, run);
 }
@@ -124,6 +131,10 @@ export function* optionalSteps(state: State): Generator<State> {
   }
 }
 
+export function startAlone(state: State, opening: Opening): State {
+  return step(state, (next) => start(next, opening));
+}
+
 function* firings(state: State): Generator<State> {
   const fire = (next: State, opening: Opening) => {
     dropOldestClock(next.run(opening.run.id), opening.task);
@@ -135,7 +146,7 @@ function* firings(state: State): Generator<State> {
   }
 }
 
-function* jobSteps(state: State, job: Job): Generator<State> {
+export function* jobSteps(state: State, job: Job): Generator<State> {
   const { phase } = job;
   const change = (how: (next: State, job: Job) => void) => stepJob(state, job, how);
   const unfinished = unfinishedRuns(job);
@@ -165,12 +176,24 @@ function hasLostToRival(state: State, job: Job): boolean {
   return scopeEndedBy(state, job)?.stop?.winner !== undefined;
 }
 
-function* endings(state: State, run: Run): Generator<State> {
+export function* endings(state: State, run: Run): Generator<State> {
   const end = (ending: Ending) => step(state, (next) => endRun(next, next.run(run.id), ending));
   const { winner, byInitiator } = run.stop ?? {};
   if (winner) return yield end(winner);
   if (byInitiator) yield end('cancelled');
   if (isEmpty(state, run)) yield end('completed');
+}
+
+function liesWithin(
+  state: State,
+  { caller }: Run,
+  [around, ...further]: Required<Offer>['within'],
+): boolean {
+  if (!caller || !around) return !caller && !around;
+  const job = state.job(caller.job);
+  const namesake = state.jobs.find(({ alias }) => alias === around.caller);
+  const isSame = namesake ? namesake === job : job.alias === undefined;
+  return isSame && caller.index === around.index && liesWithin(state, state.run(job.run), further);
 }
 
 function abandon(job: Job): void {

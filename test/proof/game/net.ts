@@ -18,6 +18,7 @@ export interface Task extends Omit<TaskSource, 'reads' | 'writes'> {
 export interface Net {
   start: string;
   tasks: Task[];
+  declared: string[];
   /** Declared places with no way out. */
   ends: string[];
   /** Whether it stands for one instance of an `each` that has no subnet. */
@@ -85,6 +86,7 @@ function readNet({ start, tasks, places = {} }: NetSource): Net {
   return {
     start: placeOf('', start),
     tasks: Object.entries(tasks).map(readTask),
+    declared,
     ends: declared.filter((place) => exitsOf(place).length === 0),
     isPlainInstance: false,
   };

@@ -50,7 +50,10 @@ export interface Job {
   outputs: string[];
   /** The id of its work item. */
   item?: string;
-  /** The runs beneath it: an item for each, how many have begun, and what the finished ones wrote. */
+  /** What the history calls it, once work beneath it has been claimed. */
+  alias?: string;
+  /** The runs beneath it: what each is passed, an item for each, and what the finished ones wrote. */
+  passes: Fields;
   items: unknown[];
   opened: number;
   results: Record<number, Fields>;

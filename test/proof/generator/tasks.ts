@@ -14,9 +14,9 @@ export function addTask(spot: Spot, keys: TaskSource = {}, kind = anyKind(spot))
   const targets = draft.some(notesIn(spot.writable), 0.08);
   if (task.role && targets.length > 0) {
     const operands = union(task.reads, task.writes).filter((field) => field !== task.each?.as);
-    const operand = () => draft.random.pick([...operands, ...targets.slice(0, 1)]);
+    const operand = () => draft.random.pick([...operands, targets[0], name.slice(1)]);
     task.reads = union(task.reads, targets.slice(0, 1));
-    task.set = Object.fromEntries(targets.map((field) => [field, `[${operand()}, ${operand()}]`]));
+    task.set = Object.fromEntries(targets.map((field) => [field, operand()]));
   }
   net.tasks[name] = {
     ...task,
