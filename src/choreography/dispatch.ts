@@ -44,7 +44,6 @@ const ABSORBED = new Set<MessageKind>([
   'grant',
   'result',
   'withdrawn',
-  'spent',
   'parked',
   'probe',
 ]);

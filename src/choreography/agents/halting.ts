@@ -4,15 +4,16 @@
  * effect when all have confirmed.
  */
 import { Event, type Halt, type Presence, Status, type Stop, type Stopped, Work } from '#proto';
+import { WHOLE } from '../case/credit.js';
 import { merge } from '../case/past.js';
-import { callerOf, isBrood, netOf, ROOT, type Scope } from '../case/scope.js';
+import { callerOf, isBrood, netOf, openCallerOf, ROOT, type Scope } from '../case/scope.js';
 import { UNCONFIRMED } from '../case/state.js';
 import type { Step } from '../step.js';
 import { announceEnd } from './enacter.js';
 import { resolveIncident } from './incidents.js';
 import { reconsider } from './manager.js';
 import { hasStarted, withdraw } from './region.js';
-import { endRun } from './runs.js';
+import { endRun, runOf } from './runs.js';
 import { noteBroodStopped } from './subnets.js';
 import { discard } from './work.js';
 
@@ -92,10 +93,14 @@ export function receiveStopped(step: Step, { scope, written }: Stopped, from: st
 
 function takeEffect(step: Step, { id: scope, written }: Halt, { status, by }: Stop): void {
   step.state.halts.delete(scope);
-  if (by) step.send(by.role, 'accept', { ref: by.ref, credit: null });
+  // The canceller may have items to add, and its instance must not end before they have arrived.
+  const credit = by && openCallerOf(scope) ? WHOLE : null;
+  if (by) step.send(by.role, 'accept', { ref: by.ref, credit });
+  const past = merge([by?.past ?? [], written ?? []].flat());
   if (isBrood(scope)) noteBroodStopped(step, callerOf(scope)?.work ?? '');
   else if (status === Status.CANCELLED) announceEnd(step, status);
-  else endRun(step, scope, merge([by?.past ?? [], written ?? []].flat()));
+  else if (credit !== null) step.state.runs.put(runOf(scope, credit, past));
+  else endRun(step, scope, past);
 }
 
 function haltOf(step: Step, id: Scope): Halt {

@@ -164,7 +164,9 @@ export function receiveAccept(step: Step, { ref, credit }: Accept): void {
   if (owner !== undefined && credit !== null) {
     move(step, work, ADDING);
     step.send(owner, 'more', { ref, role: task.role, items: work.more });
-  } else if (work.brood && credit !== null && !step.state.isHalted(work.scope)) {
+  } else if (task.call?.each?.wait !== false) {
+    stopLingering(step, work);
+  } else if (credit !== null && !step.state.isHalted(work.scope)) {
     detachBrood(step, work);
   } else {
     step.state.work.delete(work.id);

@@ -51,6 +51,6 @@ export function hasEnded(run: Run): boolean {
   return run.outstanding === NOTHING;
 }
 
-function runOf(id: Scope, outstanding: string, past: Past): Run {
+export function runOf(id: Scope, outstanding: string, past: Past): Run {
   return { id, outstanding, past, parked: [], probes: 0 };
 }
