@@ -55,6 +55,7 @@ export function start(state: State, { run: { id }, task, binding, past }: Openin
     outputs: [],
     passes: read(past, task.reads),
     items,
+    arriving: [],
     opened: 0,
     results: {},
   };
@@ -64,10 +65,14 @@ export function start(state: State, { run: { id }, task, binding, past }: Openin
   return job;
 }
 
-export function addItems(state: State, job: Job, more: unknown[]): void {
+export function sendItems(state: State, job: Job, more: unknown[]): void {
   const open = state.callersOf(state.run(job.run)).find(({ task }) => task.each?.open);
-  if (!open) return;
+  if (open) open.arriving = [...open.arriving, more];
+}
+
+export function addItems(state: State, open: Job, more: unknown[]): void {
   state.note('each, more');
+  open.arriving = open.arriving.filter((other) => other !== more);
   open.items = [...open.items, ...more];
   openInstances(state, open);
 }

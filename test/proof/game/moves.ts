@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { type Fields, read } from './data.js';
 import {
   addItems,
+  sendItems,
   cancel,
   scopeEndedBy,
   collected,
@@ -72,7 +73,7 @@ export function accept(state: State, item: string, { output, more }: Result): St
   if (!job || hasLostToRival(state, job)) return [];
   return [
     stepJob(state, job, (next, same) => {
-      if (more) addItems(next, same, more);
+      if (more) sendItems(next, same, more);
       complete(next, same, output);
     }),
   ];
@@ -157,6 +158,7 @@ export function* jobSteps(state: State, job: Job): Generator<State> {
       complete(next, same, collected(job));
     });
   }
+  for (const more of job.arriving) yield change((next, same) => addItems(next, same, more));
   if (phase === 'completed' && mayGoOn(state, job)) yield change(goOn);
   if (phase === 'stopping' || (phase === 'detached' && unfinished === 0)) {
     yield change((next, same) => next.remove(same));
@@ -168,8 +170,8 @@ function isFinishing(job: Job): boolean {
   return unfinishedRuns(job) === 0 || hasReachedThreshold(job) || job.task.each?.wait === false;
 }
 
-function unfinishedRuns({ items, results }: Job): number {
-  return items.length - Object.keys(results).length;
+function unfinishedRuns({ items, arriving, results }: Job): number {
+  return items.length + arriving.flat().length - Object.keys(results).length;
 }
 
 function hasLostToRival(state: State, job: Job): boolean {

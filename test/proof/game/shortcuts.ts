@@ -24,10 +24,10 @@ function hasNoRival(opening: Opening): boolean {
   return !run.net.declared.includes(binding[0].place);
 }
 
-function finishesUnseen(state: State, { run, task }: Job): boolean {
+function finishesUnseen(state: State, { run, task, arriving }: Job): boolean {
   const { tasks } = state.run(run).net;
   const dropsTokens = tasks.some(({ cancels, join }) => cancels || typeof join === 'number');
-  return !dropsTokens && !task.mutex && !task.each?.threshold;
+  return !dropsTokens && !task.mutex && !task.each?.threshold && arriving.length === 0;
 }
 
 function endsUnseen(state: State, { caller, stop }: Run): boolean {

@@ -55,6 +55,8 @@ export interface Job {
   /** The runs beneath it: what each is passed, an item for each, and what the finished ones wrote. */
   passes: Fields;
   items: unknown[];
+  /** Items travel as tokens do, so those of two completions may arrive in either order. */
+  arriving: unknown[][];
   opened: number;
   results: Record<number, Fields>;
 }
