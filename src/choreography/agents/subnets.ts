@@ -15,6 +15,7 @@ import {
 } from '#proto';
 import { ValueError } from '../../schema/json.js';
 import { MAX_INSTANCES, MAX_SUBNET_DEPTH } from '../../schema/limits.js';
+import { WHOLE } from '../case/credit.js';
 import { encodeValue, readFields } from '../case/data.js';
 import { valueId } from '../case/ids.js';
 import { extend, merge, only, withWrites, writerOf } from '../case/past.js';
@@ -139,9 +140,11 @@ function proceed(step: Step, work: Work): void {
 function finish(step: Step, work: Work): void {
   const { opened, finished } = broodOf(work);
   const scope = runsOf(step, work);
+  // A plain instance counts once its result has, though its added items may still keep it open.
+  const isPlain = step.plan.implicitNets.has(callOf(step, work).net);
   const ended = Array.from({ length: opened }, (_, index) => runScope(scope, index))
     .flatMap((id) => step.state.runs.get(id) ?? [])
-    .filter(hasEnded);
+    .filter((run) => (isPlain ? run.outstanding !== WHOLE : hasEnded(run)));
   for (const { id } of ended) step.state.runs.delete(id);
 
   if (work.state === DETACHED) {
