@@ -25,16 +25,9 @@ export interface Trial {
   judgement: Judgement;
 }
 
-/** Never ends. `sabotage` may damage each schema's partitions before they are published. */
-export function* trials(
-  firstSeed: number,
-  sabotage?: (specimen: Specimen) => void,
-): Generator<Trial> {
-  for (let seed = firstSeed; ; seed++) {
-    const specimen = generate(new Random(seed));
-    sabotage?.(specimen);
-    yield* trialsOf(specimen, seed);
-  }
+/** Never ends. */
+export function* trials(firstSeed: number): Generator<Trial> {
+  for (let seed = firstSeed; ; seed++) yield* trialsOf(generate(new Random(seed)), seed);
 }
 
 export function* trialsOf(specimen: Specimen, seed: number): Generator<Trial> {

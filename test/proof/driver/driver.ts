@@ -15,7 +15,7 @@ import { MadeUpData } from './made-up-data.js';
 import { type Assignment, type Desk, Workers } from './workers.js';
 
 const HOUR_MS = 3_600_000;
-const LEASES_MS = [1500, 1000 * HOUR_MS, 1000 * HOUR_MS];
+const LEASES_MS = [300, 1500, 1000 * HOUR_MS];
 const PAUSES_MS = [400, 1000, 1000, 2500];
 /** A case that is still going after so many actions is in a loop, and gets cancelled. */
 const MOST_ACTIONS = 200;
@@ -54,12 +54,12 @@ export class Driver implements Desk {
     // Some cases are all races, and others have their offers compared after nearly every action.
     const restfulness = random.pick([0, 0.1, 0.3, 0.8]);
     const mostTicks = random.pick([2, 8, 25]);
-    const cancelAt = random.chance(0.15) ? random.between(0, 25) : MOST_ACTIONS;
+    const cancelAt = random.chance(0.15) ? random.between(0, 25) : undefined;
     for (let count = 0; this.#isRunning; count++) {
-      assert(count < 2 * MOST_ACTIONS, 'the case goes on although it was cancelled');
-      if (count === cancelAt) this.#cancel();
+      assert(count <= MOST_ACTIONS, 'the case goes on although it was cancelled');
+      if (count === cancelAt || count === MOST_ACTIONS) this.#cancel();
       else this.#act();
-      if (random.chance(restfulness)) this.#rest();
+      if (count === MOST_ACTIONS || random.chance(restfulness)) this.#rest();
       else for (let ticks = random.between(0, mostTicks); ticks > 0 && this.#tick();) ticks--;
     }
     for (const work of this.#workers.unreported) this.#report(work);

@@ -1,7 +1,7 @@
 /** What starting and finishing do. Each function changes the state that it is given. */
 import { evaluate, type Fields, type Past, pastOf, read } from './data.js';
 import { hasReachedThreshold, itemsOf, type Opening } from './enabling.js';
-import { clear, put, take } from './marking.js';
+import { clear, put, take, type Token } from './marking.js';
 import type { Net, Task } from './net.js';
 import { type Ending, type Job, ROOT, type Run, type State } from './state.js';
 
@@ -29,17 +29,7 @@ export function endRun(state: State, run: Run, status: Ending): void {
 
 export function start(state: State, { run: { id }, task, binding, past }: Opening): Job {
   const run = state.run(id);
-  const isContested = (other: Task) =>
-    other !== task && binding.some(({ place }) => other.inputs.includes(place));
-  state.note(
-    task.inputs.length > 1 && `join ${typeof task.join === 'number' ? 'N' : (task.join ?? 'xor')}`,
-    task.join === 'or' && binding.length < task.inputs.length && 'join or, with an empty input',
-    run.net.tasks.some(isContested) && 'deferred choice',
-    ...(['after', 'while', 'mutex', 'net', 'each'] as const).filter((key) => task[key]),
-    task.work === false && 'routing step',
-    task.net && state.callersOf(run).some((job) => job.task.net === task.net) && 'net, recursive',
-    task.net && task.each && 'net, with each',
-  );
+  noteStart(state, run, task, binding);
   run.marking = take(run.marking, task, binding);
 
   let serial = 0;
@@ -172,4 +162,19 @@ function chosenOutputs({ split, outputs }: Task, past: Past): string[] {
   const matches = outputs.filter(({ when }) => when && evaluate(when, past));
   const chosen = matches.length > 0 ? matches : outputs.filter(({ when }) => !when);
   return chosen.slice(0, split === 'xor' ? 1 : undefined).map(({ place }) => place);
+}
+
+function noteStart(state: State, run: Run, task: Task, binding: Token[]): void {
+  const isContested = (other: Task) =>
+    other !== task && binding.some(({ place }) => other.inputs.includes(place));
+  state.note(
+    task.inputs.length > 1 && `join ${typeof task.join === 'number' ? 'N' : (task.join ?? 'xor')}`,
+    task.join === 'or' && binding.length < task.inputs.length && 'join or, with an empty input',
+    run.net.tasks.some(isContested) && 'deferred choice',
+    ...(['after', 'while', 'mutex', 'net', 'each', 'manager'] as const).filter((key) => task[key]),
+    run.net.manager && 'manager, of a net',
+    task.work === false && 'routing step',
+    task.net && state.callersOf(run).some((job) => job.task.net === task.net) && 'net, recursive',
+    task.net && task.each && 'net, with each',
+  );
 }

@@ -17,6 +17,7 @@ export interface Task extends Omit<TaskSource, 'reads' | 'writes'> {
 
 export interface Net {
   start: string;
+  manager?: string;
   tasks: Task[];
   declared: string[];
   /** Declared places with no way out. */
@@ -47,7 +48,7 @@ export function branchesOf({ next = [] }: TaskSource) {
   return [next].flat().map((entry) => (typeof entry === 'string' ? { to: entry } : entry));
 }
 
-function readNet({ start, tasks, places = {} }: NetSource): Net {
+function readNet({ start, manager, tasks, places = {} }: NetSource): Net {
   const placeOf = (from: string, to: string) => (to in places ? to : `${from}→${to}`);
   const flows = [
     { from: '', to: start },
@@ -85,6 +86,7 @@ function readNet({ start, tasks, places = {} }: NetSource): Net {
   };
   return {
     start: placeOf('', start),
+    manager,
     tasks: Object.entries(tasks).map(readTask),
     declared,
     ends: declared.filter((place) => exitsOf(place).length === 0),

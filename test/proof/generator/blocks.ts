@@ -1,7 +1,7 @@
 /** Well-structured pieces of a net. Each is built from its end, and returns its first task. */
 import type { TaskSource } from '../../../src/schema/normalize.js';
 import { addPlace, type Spot } from './draft.js';
-import { addGuards, addTask, timer, work } from './tasks.js';
+import { addGuards, addTask, instances, timer, work } from './tasks.js';
 
 type Block = (spot: Spot, next?: string) => string;
 
@@ -103,7 +103,7 @@ const cancellation: Block = (spot, next) => {
   const end = join === undefined ? undefined : addTask(spot, { join, next });
   const names = () => [...Object.keys(net.tasks), ...Object.keys(net.places)];
   const known = names();
-  const last = addTask(first, { next: end });
+  const last = addTask(first, { next: end }, draft.random.chance(0.25) ? instances : undefined);
   const victim = first.size > 1 || draft.random.chance(0.5) ? block(first, last) : last;
   const cancels = names().filter((name) => !known.includes(name));
   const canceller = addTask(second, { cancels, next: end ?? next });

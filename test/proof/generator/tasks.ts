@@ -62,7 +62,7 @@ export const routing: Kind = ({ draft }) => ({
 
 export const timer: Kind = ({ draft }) => ({ after: `PT${draft.random.between(1, 3)}S` });
 
-const instances: Kind = (spot) => withEach(work(spot), eachOf(spot));
+export const instances: Kind = (spot) => withEach(work(spot), eachOf(spot));
 
 const subnet: Kind = (spot) => {
   const { draft } = spot;
