@@ -78,7 +78,6 @@ const ABSORBED = new Set<MessageKind>([
   'grant',
   'result',
   'withdrawn',
-  'spent',
   'parked',
   'probe',
   'escalate',
