@@ -5,7 +5,16 @@ import { compileText } from '../../src/partition/compile.js';
 import { checkSoundness } from '../../src/schema/analysis/soundness.js';
 import { checkSource } from '../../src/schema/check.js';
 import type { Schema } from '../../src/schema/model.js';
-import { chain, looped, nested, schemaOf, type Tasks, wide, writing } from './analysis/schemas.js';
+import {
+  chain,
+  looped,
+  nested,
+  recovering,
+  schemaOf,
+  type Tasks,
+  wide,
+  writing,
+} from './analysis/schemas.js';
 
 /** Each problem as "code at path: run". Nothing means that the schema is sound. */
 function findings(outline: string, keys: object = {}): string[] {
@@ -297,6 +306,42 @@ describe('fields that nothing can have written', () => {
     ).toEqual(['unwritten-field at tasks.reader.reads.x: reader']);
   });
 
+  test('a task writes nothing on its error and deadline flows', () => {
+    expect(
+      findings(`tasks:
+        ask: { writes: [x], errors: { E: [mend, use] }, deadline: { after: PT1H, next: chase }, next: use }
+        mend: { reads: [x] }
+        chase: { reads: [x] }
+        use: { reads: [x] }`).sort(),
+    ).toEqual([
+      'unwritten-field at tasks.chase.reads.x: ask chase',
+      'unwritten-field at tasks.mend.reads.x: ask mend',
+    ]);
+  });
+
+  test('a deadline reads before its task, and previous() needs no write', () => {
+    expect(
+      findings(`tasks:
+        plan: { writes: [x], next: ask }
+        ask: { writes: [y], deadline: { at: 'x == null ? y : x', next: [] }, next: last }
+        last: { writes: [z], set: { z: 'previous("z")' } }`),
+    ).toEqual(['unwritten-field at tasks.ask.deadline.at: plan ask']);
+  });
+
+  test('an undo reads the data as its task left them', () => {
+    const outline = (keys: string, reads: string): string => `tasks:
+        plan: { writes: [x], next: book }
+        book: { writes: [y], set: { note: 1 }, undo: release, ${keys} next: later }
+        later: { writes: [z, note] }
+        release: { reads: [${reads}] }`;
+    expect(findings(outline('', 'x, y, note, z'))).toEqual([
+      'unwritten-field at tasks.release.reads.z: plan book',
+    ]);
+    expect(findings(outline('each: { in: x, as: item },', 'x, y, note, item'))).toEqual([
+      'unwritten-field at tasks.release.reads.note: plan book',
+    ]);
+  });
+
   test('a subnet sees only what its caller reads, and returns only what it writes', () => {
     const outline = `
       tasks: { call: { net: inner, writes: [z] } }
@@ -325,6 +370,19 @@ describe('mutexes across nets', () => {
     ]);
   });
 
+  test('are freed by a deadline', () => {
+    const outline = (keep: boolean): string => `
+      tasks:
+        fork: { next: [one, two] }
+        one: { net: needsN, mutex: m, deadline: { after: PT1H, next: [], keep: ${keep} } }
+        two: { net: needsM, mutex: n }
+      nets:
+        needsM: { tasks: { inner: { mutex: m } } }
+        needsN: { tasks: { inner: { mutex: n } } }`;
+    expect(findings(outline(false))).toEqual([]);
+    expect(findings(outline(true))).toEqual([expect.stringMatching(/^mutex-deadlock/)]);
+  });
+
   test('are fine one after the other, or under a third mutex', () => {
     expect(crossed('{ a: { net: first, next: b }, b: { net: second } }')).toEqual([]);
     expect(
@@ -332,6 +390,130 @@ describe('mutexes across nets', () => {
         '{ fork: { next: [a, b] }, a: { net: first, mutex: g }, b: { net: second, mutex: g } }',
       ),
     ).toEqual([]);
+  });
+});
+
+describe('errors and deadlines', () => {
+  test.each(['errors: { E: out }', 'deadline: { after: PT1H, next: out }'])(
+    'a branch that leaves by %s starves its join, unless it ends the case',
+    (detour) => {
+      const outline = (out: string): string => `tasks:
+        fork: { next: [a, b] }
+        a: { ${detour}, next: meet }
+        b: { next: meet }
+        meet: { join: and }
+        out: { ${out} }`;
+      expect(findings(outline(''))).toEqual(['deadlock at tasks.meet.join: fork a out b']);
+      expect(findings(outline('fails: LOST'))).toEqual([]);
+      expect(findings(outline('fails: LOST, errors: { E: [] }'))).toEqual(findings(outline('')));
+    },
+  );
+
+  test('a flow is one place, whichever way it is taken', () => {
+    expect(
+      findings(`tasks:
+        fork: { next: [a, meet] }
+        a: { errors: { E: meet }, deadline: { after: PT1H, next: meet }, next: meet }
+        meet: { join: and }`),
+    ).toEqual([]);
+  });
+
+  test('an error cancels nothing', () => {
+    expect(
+      findings(`tasks:
+        fork: { next: [beat, stop] }
+        beat: { next: beat }
+        stop: { cancels: net, errors: { E: [] } }`)[0],
+    ).toMatch(/^no-way-to-finish at tasks.beat.next/);
+  });
+
+  test('a deadline frees a task whose milestone has passed, which an error or a reminder cannot', () => {
+    const outline = (detour: string): string => `
+      places: { open: { next: close } }
+      tasks:
+        fork: { next: [open, amend] }
+        close: {}
+        amend: { while: open, ${detour} }`;
+    const stuck = ['deadlock at tasks.amend.while: fork close'];
+    expect(findings(outline('deadline: { after: PT1H, next: [] }'))).toEqual([]);
+    expect(findings(outline('deadline: { after: PT1H, next: [], keep: true }'))).toEqual(stuck);
+    expect(findings(outline('errors: { E: [] }'))).toEqual(stuck);
+  });
+
+  test('a task that can start only after another has given up is not dead', () => {
+    expect(
+      findings(`
+      places: { excused: {} }
+      tasks:
+        fork: { next: [a, b] }
+        a: { errors: { E: [excused, quit] } }
+        b: { while: excused, deadline: { after: PT1H, next: [] } }
+        quit: { fails: LOST }`),
+    ).toEqual([]);
+  });
+
+  test.each([
+    ['PT1S', []],
+    ['PT0S', ['never-waits at tasks.ask: begin ask ask']],
+  ])('a cycle through a deadline of %s', (after, expected) => {
+    expect(
+      findings(`tasks:
+        begin: { next: ask }
+        ask: { deadline: { after: ${after}, next: ask } }`),
+    ).toEqual(expected);
+  });
+
+  test.each(['errors: { E: [] }', 'deadline: { after: PT1H, next: [] }'])(
+    '%s is a way out of recursion',
+    (detour) => {
+      expect(
+        findings(`
+        tasks: { top: { net: inner } }
+        nets: { inner: { tasks: { step: { next: again }, again: { net: inner, ${detour} } } } }`),
+      ).toEqual([]);
+    },
+  );
+});
+
+describe('reminders', () => {
+  const remind = (next: string): string =>
+    `deadline: { after: PT1H, every: PT1H, keep: true, next: ${next} }`;
+
+  test('may repeat, also in a loop', () => {
+    expect(
+      findings(`tasks:
+        review: { ${remind('nudge')}, split: xor, next: [{ to: review, when: 'true' }, end] }
+        nudge: { writes: [x], mutex: m }
+        end: {}`),
+    ).toEqual([]);
+  });
+
+  test('come once for each activation', () => {
+    expect(findings(`tasks: { ask: { ${remind('nudge')} }, nudge: { writes: [x] } }`)).toEqual([]);
+    expect(
+      findings(`tasks:
+        ask: { ${remind('nudge')}, split: xor, next: [{ to: ask, when: 'true' }, end] }
+        nudge: { writes: [x] }
+        end: {}`),
+    ).toEqual([expect.stringMatching(/^parallel-writes at tasks.nudge.writes.x/)]);
+  });
+
+  test('run beside their task', () => {
+    expect(
+      findings(`tasks: { ask: { writes: [x], ${remind('guess')} }, guess: { writes: [x] } }`),
+    ).toEqual(['parallel-writes at tasks.guess.writes.x: ask guess']);
+  });
+
+  test('meet the work that goes on, even on one flow', () => {
+    expect(findings(`tasks: { ask: { ${remind('pay')}, next: pay }, pay: {} }`)).toEqual([
+      'unstated-join at tasks.pay: ask',
+    ]);
+  });
+
+  test('grow without limit if they offer their own task again', () => {
+    expect(findings(`tasks: { ask: { join: xor, ${remind('ask')} } }`)).toEqual([
+      expect.stringMatching(/^unbounded at tasks.ask.deadline/),
+    ]);
   });
 });
 
@@ -354,6 +536,25 @@ describe('large schemas', () => {
     expect(verdictOf(loop)).toBe('sound');
     // Only a straggler can still be writing when the next round begins.
     expect(verdictOf(writing(loop))).toBe(join === 2 ? 'unsound' : 'sound');
+  });
+
+  describe.each([
+    ['a chain of 1,000', chain('step', 1000)],
+    ['30 branches', wide('and', { join: 'and' })],
+  ])('%s with an error flow from each task', (_, tasks) => {
+    const after = 'PT1H';
+
+    test('and a deadline that skips it', () => {
+      expect(verdictOf(recovering(tasks, (next) => ({ after, next })))).toBe('sound');
+    });
+
+    test.each([
+      ['a deadline that fails the case', false, { fails: 'LATE' }],
+      ['a reminder', true, {}],
+    ])('and %s', (_, keep, keys) => {
+      const timed = recovering(tasks, () => ({ after, keep, next: 'late' }));
+      expect(verdictOf({ ...timed, late: { join: 'xor', ...keys } })).toBe('sound');
+    });
   });
 
   test('a deadlock is found even among too many runs to try', () => {

@@ -1,20 +1,25 @@
 import type { Graph, Transition } from '../graph.js';
 import { dominators, reachable } from './digraph.js';
 import {
+  allDetourSlots,
   cancelledSlots,
   type Flow,
+  endings,
   forks,
+  forksByDetour,
   inputSlots,
+  interferingSlots,
   isPartial,
-  milestoneSlots,
   outputSlots,
+  reminderSlots,
   synchronizes,
 } from './flow.js';
 import { isTask, placeSlot, type Slot, taskSlot } from './marking.js';
 
 /**
  * A split and a join with sealed branches between them: for each token that the split emits,
- * exactly one can reach the join, and nothing else enters, leaves or is cancelled.
+ * exactly one can reach the join, and nothing else enters, leaves or is cancelled. The split's own
+ * detours stay outside, since nothing tells the join to expect their tokens.
  */
 export interface Block {
   split: Transition;
@@ -30,25 +35,27 @@ export function findBlocks(
   refused: ReadonlySet<number>,
 ): Map<number, Block> {
   const cancelled = new Set(graph.tasks.flatMap(cancelledSlots));
-  const watched = new Set(graph.tasks.flatMap(milestoneSlots));
+  const interfering = interferingSlots(graph.tasks);
   const blocks = new Map<number, Block>();
   // A block that holds an N-of-M join may still hold stragglers after its own join has fired.
   const [innerSplits, innerJoins] = [new Set<Transition>(), new Set<Transition>()];
 
   const passesOneToken = (slot: Slot): boolean => {
-    if (cancelled.has(slot) || watched.has(slot)) return false;
+    if (interfering.has(slot)) return false;
     const task = flow.taskAt(slot);
     if (!task) return true;
     return (
-      task.milestone === undefined &&
-      cancelledSlots(task).length === 0 &&
+      endings(task).every((places) => places.length > 0) &&
+      !forksByDetour(task) &&
       (!forks(task) || innerSplits.has(task)) &&
       (!synchronizes(task) || innerJoins.has(task))
     );
   };
 
   for (const { split, join } of innermostFirst(graph, flow)) {
-    if (refused.has(join.id) || (isPartial(join) && cancelled.has(taskSlot(split.id)))) continue;
+    // What stands beside an N-of-M join is read off its split, which these would make unreliable.
+    const isObscured = cancelled.has(taskSlot(split.id)) || reminderSlots(join).length > 0;
+    if (refused.has(join.id) || (isPartial(join) && isObscured)) continue;
     const interior = sealedInterior(flow, split, join, passesOneToken);
     if (!interior || !branchesFit(flow, { split, join, interior })) continue;
     blocks.set(join.id, { split, join, interior });
@@ -87,9 +94,9 @@ function sealedInterior(
     if (slot === exit || !passesOneToken(slot)) return undefined;
     for (const before of flow.previous(slot)) if (before !== entry) interior.add(before);
   }
-  const staysInside = (slot: Slot): boolean =>
-    flow.next(slot).every((after) => after === exit || interior.has(after));
-  return [entry, ...interior].every(staysInside) ? interior : undefined;
+  if (allDetourSlots(split).some((slot) => interior.has(slot))) return undefined;
+  const reached = [...outputSlots(split), ...[...interior].flatMap(flow.next)];
+  return reached.every((slot) => slot === exit || interior.has(slot)) ? interior : undefined;
 }
 
 /** Parallel branches must keep apart, and a join that counts its flows needs a branch for each. */

@@ -3,19 +3,23 @@ import { BitSet } from './bit-set.js';
 import type { Block } from './blocks.js';
 import { sureFeeders } from './feeders.js';
 import {
+  allDetourSlots,
   cancelledSlots,
+  endings,
   type Flow,
   inputSlots,
   isPartial,
   outputSlots,
-  widestOutcomes,
+  reminderSlots,
 } from './flow.js';
 import { type Slot, taskSlot } from './marking.js';
+import { activationSlots } from './reminders.js';
 
 /**
  * Which places and tasks may hold tokens at the same time; a slot is paired with itself if it may
- * hold two. This is Kovalyov and Esparza's fixpoint, extended to cancellation and to OR- and
- * N-of-M joins. It never misses a pair, as long as no OR-join's block is entered twice at once.
+ * hold two. This is Kovalyov and Esparza's fixpoint, extended to cancellation, detours, and OR-
+ * and N-of-M joins. It never misses a pair, as long as no OR-join's block is entered twice at once.
+ * It lets every reminder repeat, so that the plans of OR-joins hold for those that do.
  */
 export class Concurrency {
   readonly #size: number;
@@ -30,8 +34,14 @@ export class Concurrency {
     tasks: readonly Transition[],
   ) {
     this.#size = 2 * Math.max(graph.tasks.length, graph.places.length);
-    for (const outcome of tasks.flatMap(widestOutcomes)) {
+    for (const outcome of tasks.flatMap(endings)) {
       for (const a of outcome) for (const b of outcome) if (a !== b) this.#row(a).add(b);
+    }
+    for (const task of tasks) {
+      const places = reminderSlots(task);
+      for (const place of places) {
+        this.#pair(place, new BitSet(this.#size, [...places, ...activationSlots(task)]));
+      }
     }
     for (let grew = this.#rows.length > 0; grew;) {
       grew = false;
@@ -64,6 +74,9 @@ export class Concurrency {
   #carryThrough(task: Transition): boolean {
     const slot = taskSlot(task.id);
     let grew = this.#pair(slot, this.#besideStart(task));
+    for (const place of allDetourSlots(task)) {
+      grew = this.#pair(place, this.#row(slot)) || grew;
+    }
     const survivors = this.#row(slot).copy();
     for (const cancelled of cancelledSlots(task)) survivors.delete(cancelled);
     for (const output of outputSlots(task)) grew = this.#pair(output, survivors) || grew;

@@ -1,8 +1,8 @@
-import type { Transition } from '../graph.js';
+import { type Detour, placesFedBy, type Transition } from '../graph.js';
 import { Multimap, type Neighbours } from './digraph.js';
 import { placeSlot, type Slot, taskSlot } from './marking.js';
 
-/** The paths that tokens take through a net, as a graph of place and task slots. */
+/** The paths that tokens take through a net, detours included, as a graph of place and task slots. */
 export class Flow {
   readonly next: Neighbours<Slot>;
   readonly previous: Neighbours<Slot>;
@@ -18,7 +18,7 @@ export class Flow {
       const slot = taskSlot(transition.id);
       this.#tasks.set(slot, transition);
       for (const input of inputSlots(transition)) connect(input, slot);
-      for (const output of outputSlots(transition)) connect(slot, output);
+      for (const place of placesFedBy(transition)) connect(slot, placeSlot(place));
     }
     [this.next, this.previous] = [next.get, previous.get];
   }
@@ -40,8 +40,29 @@ export function inputSlots({ inputs }: Transition): Slot[] {
   return inputs.map(placeSlot);
 }
 
+/** The places that its completion can mark. */
 export function outputSlots({ outputs }: Transition): Slot[] {
   return [...new Set(outputs.map(({ place }) => placeSlot(place)))];
+}
+
+/** The places of each of its detours of these kinds. */
+export function detourSlots({ detours }: Transition, ...kinds: Detour['kind'][]): Slot[][] {
+  return detours
+    .filter(({ kind }) => kinds.includes(kind))
+    .map(({ places }) => places.map(placeSlot));
+}
+
+export function allDetourSlots({ detours }: Transition): Slot[] {
+  return detours.flatMap(({ places }) => places.map(placeSlot));
+}
+
+export function reminderSlots(transition: Transition): Slot[] {
+  return detourSlots(transition, 'reminder').flat();
+}
+
+/** Whether a deadline or reminder can come before it starts, whatever its milestone. */
+export function isTimed({ detours }: Transition): boolean {
+  return detours.some(({ kind }) => kind !== 'error');
 }
 
 export function milestoneSlots({ milestone }: Transition): Slot[] {
@@ -53,6 +74,16 @@ export function cancelledSlots({ clears, withdraws }: Transition): Slot[] {
   return [...clears.map(placeSlot), ...withdraws.map(taskSlot)];
 }
 
+/** Both ends of every cancellation and milestone: where tokens act on others without a flow. */
+export function interferingSlots(transitions: readonly Transition[]): Set<Slot> {
+  return new Set(
+    transitions.flatMap((task) => {
+      const others = [...cancelledSlots(task), ...milestoneSlots(task)];
+      return others.length > 0 ? [taskSlot(task.id), ...others] : [];
+    }),
+  );
+}
+
 /** The largest sets of places that its split can mark at once. */
 export function widestOutcomes(transition: Transition): Slot[][] {
   const { split, outputs } = transition;
@@ -60,6 +91,11 @@ export function widestOutcomes(transition: Transition): Slot[][] {
   if (split === 'xor') return outputSlots(transition).map((slot) => [slot]);
   const entries = [guardedSlots(transition, true), guardedSlots(transition, false)];
   return entries.filter((slots) => slots.length > 0);
+}
+
+/** The largest sets of places that it can mark as its work ends, in any way. */
+export function endings(transition: Transition): Slot[][] {
+  return [...widestOutcomes(transition), ...detourSlots(transition, 'error', 'deadline')];
 }
 
 export function guardedSlots({ outputs }: Transition, isGuarded: boolean): Slot[] {
@@ -71,6 +107,15 @@ export function guardedSlots({ outputs }: Transition, isGuarded: boolean): Slot[
 /** Whether its split can start parallel branches. */
 export function forks(transition: Transition): boolean {
   return widestOutcomes(transition).some((slots) => slots.length > 1);
+}
+
+/** Whether one of its detours can. */
+export function forksByDetour({ detours }: Transition): boolean {
+  return detours.some(({ kind, places }) => kind === 'reminder' || places.length > 1);
+}
+
+export function multiplies(transition: Transition): boolean {
+  return forks(transition) || forksByDetour(transition);
 }
 
 /** Whether it is an N-of-M join that leaves flows over. One that needs them all is an AND-join. */

@@ -5,12 +5,14 @@ import { inputSlots, milestoneSlots } from './flow.js';
 import {
   addToken,
   holds,
-  isDebt,
+  isPlaceOrTask,
   type Marking,
+  remindedSlot,
   removeToken,
   type Slot,
   taskSlot,
 } from './marking.js';
+import { activationSlots, forgetLapsed, unreminded, unremindedWork } from './reminders.js';
 import { type Choices, debtSlots, type Step, stepsOf, unlistedOutcomes } from './steps.js';
 
 /** Why something cannot happen yet: first a slot of `fill` must gain a token, or one of `drain` lose one. */
@@ -20,14 +22,18 @@ export interface Obstacle {
 }
 
 /** Decides when an OR-join may start. */
-export type Gate = (marking: Marking, budget: Budget) => Obstacle | undefined;
+export interface Gate {
+  obstacle(marking: Marking, budget: Budget): Obstacle | undefined;
+  /** The slots from which it looks ahead, if it does. */
+  watched?: ReadonlySet<Slot>;
+}
 
 export interface Rules {
   choices(task: Transition): Choices;
   /** By task id. An OR-join without a gate starts as soon as it has a token. */
   gates?: ReadonlyMap<number, Gate>;
-  /** The ids of tasks that never start. */
-  barred?: ReadonlySet<number>;
+  /** The ids of tasks that never complete. */
+  endless?: ReadonlySet<number>;
   /** Places in which it matters only whether there is a token, and not how many. */
   flags?: ReadonlySet<Slot>;
 }
@@ -49,14 +55,23 @@ export class Game {
   readonly debtsOn = new Multimap<Slot, Slot>();
   /** For each mutex, the slots of the tasks that hold it while busy. */
   readonly holders = new Multimap<string | undefined, Slot>();
+  /** For each slot, the reminders of the tasks whose activations it holds. */
+  readonly remindersOn = new Multimap<Slot, Step>();
+  readonly #lapses = new Map<Step, Transition[]>();
   readonly #used = new Set<Slot>();
   readonly #milestonesOnly = new Set<Slot>();
 
   constructor(
     transitions: readonly Transition[],
-    private readonly rules: Rules,
+    readonly rules: Rules,
   ) {
-    this.steps = transitions.flatMap((task) => stepsOf(task, rules.choices(task)));
+    this.steps = transitions
+      .flatMap((task) => stepsOf(task, rules.choices(task)))
+      .filter(({ kind, task }) => kind !== 'finish' || !rules.endless?.has(task.id));
+    for (const step of this.steps.filter(({ kind }) => kind === 'reminder')) {
+      this.#used.add(remindedSlot(step.task.id));
+      for (const slot of activationSlots(step.task)) this.remindersOn.add(slot, step);
+    }
     for (const task of transitions) {
       const [inputs, debts] = [inputSlots(task), debtSlots(task)];
       for (const slot of [taskSlot(task.id), ...inputs, ...debts]) this.#used.add(slot);
@@ -74,26 +89,60 @@ export class Game {
 
   /** Whether a token in this slot keeps the net from completing. */
   isPending(slot: Slot): boolean {
-    return !isDebt(slot) && this.#used.has(slot);
+    return isPlaceOrTask(slot) && this.#used.has(slot);
+  }
+
+  /** The tasks with a reminder whose activations a step can end from outside. */
+  lapsedBy(step: Step): Transition[] {
+    let tasks = this.#lapses.get(step);
+    if (!tasks) {
+      const rivals = step.takes
+        .flatMap(this.remindersOn.get)
+        .filter(({ task }) => task !== step.task);
+      const cancelled = step.resets.flatMap(this.remindersOn.get);
+      tasks = [...new Set([...rivals, ...cancelled].map(({ task }) => task))];
+      this.#lapses.set(step, tasks);
+    }
+    return tasks;
   }
 
   /** Nothing if the step is enabled. */
   obstacle(step: Step, marking: Marking, budget: Budget): Obstacle | undefined {
-    for (const slot of step.needs) if (!holds(marking, slot)) return { fill: [slot] };
-    if (step.kind === 'finish') return undefined;
-    const { id, join, mutex } = step.task;
-    if (this.rules.barred?.has(id)) return { fill: [] };
-    const holder = this.holders.get(mutex).find((slot) => holds(marking, slot));
+    const { kind, task, needs, joins } = step;
+    for (const slot of needs) if (!holds(marking, slot)) return { fill: [slot] };
+    if (kind === 'reminder') return this.#reminderObstacle(task, marking, budget);
+    if (!joins) return undefined;
+    const holders = kind === 'start' ? this.holders.get(task.mutex) : [];
+    const holder = holders.find((slot) => holds(marking, slot));
     if (holder !== undefined) return { fill: [], drain: [holder] };
-    if (join === 'xor' || join === 'and') return undefined;
+    return this.#joinObstacle(task, marking, budget);
+  }
 
-    budget.spend(step.takes.length);
-    const debts = debtSlots(step.task);
+  /** What an OR- or N-of-M join waits for. The other joins need only their tokens. */
+  #joinObstacle(task: Transition, marking: Marking, budget: Budget): Obstacle | undefined {
+    const { id, join } = task;
+    if (join === 'xor' || join === 'and') return undefined;
+    const [inputs, debts] = [inputSlots(task), debtSlots(task)];
+    budget.spend(inputs.length);
     const owed = debts.findIndex((debt) => holds(marking, debt));
-    if (owed >= 0) return { fill: [at(step.takes, owed)], drain: [at(debts, owed)] };
-    const empty = step.takes.filter((slot) => !holds(marking, slot));
-    const isShort = step.takes.length - empty.length < (join === 'or' ? 1 : join);
-    return this.rules.gates?.get(id)?.(marking, budget) ?? (isShort ? { fill: empty } : undefined);
+    if (owed >= 0) return { fill: [at(inputs, owed)], drain: [at(debts, owed)] };
+    const empty = inputs.filter((slot) => !holds(marking, slot));
+    const isShort = inputs.length - empty.length < (join === 'or' ? 1 : join);
+    const gate = this.rules.gates?.get(id);
+    return gate?.obstacle(marking, budget) ?? (isShort ? { fill: empty } : undefined);
+  }
+
+  #reminderObstacle(task: Transition, marking: Marking, budget: Budget): Obstacle | undefined {
+    if (unremindedWork(task, marking) > 0) return undefined;
+    const atJoin =
+      this.#joinObstacle(task, marking, budget) ??
+      (unreminded(task, marking) > 0 ? undefined : { fill: inputSlots(task) });
+    if (!atJoin) return undefined;
+    const reminded = [remindedSlot(task.id)].filter((slot) => holds(marking, slot));
+    return {
+      fill: [...atJoin.fill, taskSlot(task.id)],
+      drain: [...(atJoin.drain ?? []), ...reminded],
+    };
   }
 
   /** The moves of an enabled step. Those that mark a slot of `aim` come first. */
@@ -111,11 +160,12 @@ export class Game {
   play(step: Step, outcome: readonly Slot[], from: Marking): Marking {
     if (step.ends) return [];
     let marking = [...from];
-    const debts = step.kind === 'start' ? debtSlots(step.task) : [];
+    const debts = step.joins ? debtSlots(step.task) : [];
     step.takes.forEach((slot, index) => {
       if (!removeToken(marking, slot) && debts.length > 0) addToken(marking, at(debts, index));
     });
     if (step.resets.length > 0) marking = marking.filter((slot) => !step.resets.includes(slot));
+    for (const task of this.lapsedBy(step)) forgetLapsed(task, marking);
     for (const slot of outcome) {
       const isSwallowed = this.debtsOn.get(slot).some((debt) => removeToken(marking, debt));
       const isFlag = this.#milestonesOnly.has(slot) || this.rules.flags?.has(slot);

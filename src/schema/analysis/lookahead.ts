@@ -3,10 +3,11 @@ import type { Transition } from '../graph.js';
 import { Budget, unlessLimited } from './budget.js';
 import { sureFeeders } from './feeders.js';
 import { Flow } from './flow.js';
-import { Game } from './game.js';
+import { Game, type Gate } from './game.js';
 import {
   debtSlot,
   holds,
+  isReminded,
   type Marking,
   markingOf,
   placeSlot,
@@ -27,10 +28,13 @@ export interface RegionState {
 /** The most steps that one decision may take. */
 const LOOKAHEAD_LIMIT = 500_000;
 
+const SHUT: Gate = { obstacle: () => ({ fill: [] }) };
+
 /**
  * Decides an OR-join as YAWL does: it is enabled when some input is marked, and no run without it
  * leads to a marking of those inputs and one more. In such runs other OR-joins act as XOR-joins.
  * A mutex only delays a task, so it is left out; the join's own `while` is for the caller to check.
+ * A state does not say which reminders have come, so each busy or enabled task may still have one.
  */
 export class Lookahead {
   readonly #sets: StubbornSets;
@@ -43,11 +47,11 @@ export class Lookahead {
     this.#feeders = sureFeeders(new Flow(transitions), own);
     const optimistic = transitions.map((task): Transition => ({
       ...task,
-      join: task.join === 'or' ? 'xor' : task.join,
+      join: task.join === 'or' && task !== own ? 'xor' : task.join,
       mutex: undefined,
     }));
     // More tokens never make an input harder to mark, so narrower choices add nothing.
-    const game = new Game(optimistic, { choices: () => 'widest', barred: new Set([join]) });
+    const game = new Game(optimistic, { choices: () => 'widest', gates: new Map([[join, SHUT]]) });
     this.#sets = new StubbornSets(game);
   }
 
@@ -64,7 +68,7 @@ export class Lookahead {
 
   /** As `isEnabled`, but throws `LimitReached` at its limit or at that of `outer`. */
   decide(whole: Marking, outer?: Budget): boolean {
-    const marking = whole.filter((slot) => this.#sets.game.uses(slot));
+    const marking = whole.filter((slot) => this.#sets.game.uses(slot) && !isReminded(slot));
     const marked: Slot[] = [];
     const empty: Slot[] = [];
     for (const [input, feeders] of this.#feeders) {

@@ -1,6 +1,7 @@
 /**
- * Anything that can hold tokens: a place, a task while it is busy, or the debt of an N-of-M join.
- * The numbering is the same for a whole net and for any part of it, so both can share a marking.
+ * Anything that can hold tokens: a place, a task while it is busy, the debt of an N-of-M join, or
+ * the reminders that a task has had. The numbering is the same for a whole net and for any part of
+ * it, so both can share a marking.
  */
 export type Slot = number;
 
@@ -9,13 +10,16 @@ export type Marking = readonly Slot[];
 
 export const placeSlot = (place: number): Slot => 2 * place;
 export const taskSlot = (task: number): Slot => 2 * task + 1;
+export const remindedSlot = (task: number): Slot => -1 - 2 * task;
 
-/** Cantor's pairing gives each debt a negative number of its own. */
+/** Cantor's pairing gives each debt an even negative number of its own. */
 export function debtSlot(task: number, place: number): Slot {
-  return -1 - (((task + place) * (task + place + 1)) / 2 + place);
+  return -2 - (task + place) * (task + place + 1) - 2 * place;
 }
 
-export const isDebt = (slot: Slot): boolean => slot < 0;
+export const isDebt = (slot: Slot): boolean => slot < 0 && slot % 2 === 0;
+export const isReminded = (slot: Slot): boolean => slot % 2 === -1;
+export const isPlaceOrTask = (slot: Slot): boolean => slot >= 0;
 export const isTask = (slot: Slot): boolean => slot % 2 === 1;
 
 /** The id of the place or task that a slot stands for. */

@@ -3,7 +3,7 @@ import type { Block } from './blocks.js';
 import { cancelledSlots, inputSlots } from './flow.js';
 import { Game, type Gate } from './game.js';
 import { Lookahead } from './lookahead.js';
-import { holds, isTask, placeSlot, type Slot, taskSlot } from './marking.js';
+import { holds, isPlaceOrTask, isTask, placeSlot, type Slot, taskSlot } from './marking.js';
 import { watchedSlots } from './or-joins.js';
 import type { Structure } from './structure.js';
 
@@ -11,9 +11,9 @@ import type { Structure } from './structure.js';
  * The token game of a whole net, without the distinctions that cannot change a verdict and would
  * multiply its states.
  *
- * @param barred The ids of tasks that are never to start.
+ * @param endless The ids of tasks that are never to complete.
  */
-export function netGame(structure: Structure, barred?: ReadonlySet<number>): Game {
+export function netGame(structure: Structure, endless?: ReadonlySet<number>): Game {
   const { graph, blocks } = structure;
   const matched = [...blocks.values()].filter(({ join }) => join.join === 'or');
   const gates = new Map<number, Gate>();
@@ -27,17 +27,19 @@ export function netGame(structure: Structure, barred?: ReadonlySet<number>): Gam
   const arrivals = new Map(
     matched.flatMap(({ join }) => join.inputs.map((place) => [place, at(join.inputs, 0)])),
   );
+  const merged = (place: number): number => arrivals.get(place) ?? place;
   const splits = new Set(matched.map(({ split }) => split.id));
   const binding = bindingMutexes(structure);
   const transitions = graph.tasks.map((task): Transition => ({
     ...task,
-    outputs: task.outputs.map((to) => ({ ...to, place: arrivals.get(to.place) ?? to.place })),
+    outputs: task.outputs.map((to) => ({ ...to, place: merged(to.place) })),
+    detours: task.detours.map(({ kind, places }) => ({ kind, places: places.map(merged) })),
     mutex: binding.has(task.mutex) ? task.mutex : undefined,
   }));
   return new Game(transitions, {
     choices: ({ id }) => (splits.has(id) ? 'extremes' : 'all'),
     gates,
-    barred,
+    endless,
     flags: new Set([...arrivals.values()].map(placeSlot)),
   });
 }
@@ -45,9 +47,11 @@ export function netGame(structure: Structure, barred?: ReadonlySet<number>): Gam
 /** All of the split's tokens have arrived when none is left between it and the join. */
 function matchedGate({ join, interior }: Block): Gate {
   const inputs = new Set(inputSlots(join));
-  return (marking) => {
-    const late = marking.find((slot) => interior.has(slot) && !inputs.has(slot));
-    return late === undefined ? undefined : { fill: [], drain: [late] };
+  return {
+    obstacle(marking) {
+      const late = marking.find((slot) => interior.has(slot) && !inputs.has(slot));
+      return late === undefined ? undefined : { fill: [], drain: [late] };
+    },
   };
 }
 
@@ -61,17 +65,18 @@ function watchedGate(structure: Structure, join: Transition): Gate {
     graph.tasks.filter(({ id }) => region.has(taskSlot(id))),
     join.id,
   );
-  return (marking, budget) => {
+  const obstacle: Gate['obstacle'] = (marking, budget) => {
     budget.spend(marking.length);
     // Naming the one token that holds the join back keeps the other branches out of a search.
     for (const [input, feeders] of concurrency.feedersOf(join)) {
       if (holds(marking, input)) continue;
-      const feeder = marking.find((slot) => slot >= 0 && feeders.has(slot));
+      const feeder = marking.find((slot) => isPlaceOrTask(slot) && feeders.has(slot));
       if (feeder !== undefined) return { fill: [input], drain: [feeder] };
     }
     if (!inputs.some((input) => holds(marking, input))) return { fill: inputs };
     return lookahead.decide(marking, budget) ? undefined : { fill: watched, drain: watched };
   };
+  return { obstacle, watched: new Set(watched) };
 }
 
 /**

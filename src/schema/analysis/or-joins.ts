@@ -1,6 +1,6 @@
 import type { Graph, Transition } from '../graph.js';
 import { reachable } from './digraph.js';
-import { inputSlots, isPartial, milestoneSlots } from './flow.js';
+import { inputSlots, isPartial, isTimed, milestoneSlots } from './flow.js';
 import { idOf, isTask, markingOf, placeSlot, type Slot, taskSlot } from './marking.js';
 import { analyzeStructure, type Structure } from './structure.js';
 
@@ -51,7 +51,7 @@ export function watchedSlots(structure: Structure, join: Transition): Set<Slot> 
   return reachable(inputs, helpersOf);
 }
 
-/** What may be marked, and what may start, in the runs that a waiting OR-join looks ahead to. */
+/** What may be marked, and what may start or be late, in the runs that a waiting OR-join looks ahead to. */
 function whileWaiting(
   { graph, flow, blocks, concurrency }: Structure,
   join: Transition,
@@ -59,9 +59,10 @@ function whileWaiting(
   const inputs = inputSlots(join);
   const marked = new Set([...inputs, ...inputs.flatMap((input) => concurrency.partnersOf(input))]);
   const started = new Set<Transition>();
-  const canStart = (task: Transition): boolean => {
+  const canAct = (task: Transition): boolean => {
     const present = inputSlots(task).filter((input) => marked.has(input)).length;
-    if (task === join || !milestoneSlots(task).every((slot) => marked.has(slot))) return false;
+    const lacksMilestone = milestoneSlots(task).some((slot) => !marked.has(slot));
+    if (task === join || (lacksMilestone && !isTimed(task))) return false;
     if (typeof task.join !== 'number')
       return present >= (task.join === 'and' ? task.inputs.length : 1);
     // Stragglers alone do not fire the join of a block again.
@@ -73,7 +74,7 @@ function whileWaiting(
     const watchers = isTask(slot) ? [] : (graph.places[idOf(slot)]?.watchers ?? []);
     for (const next of [...flow.next(slot), ...watchers.map(taskSlot)]) {
       const task = flow.taskAt(next);
-      if (task && !canStart(task)) continue;
+      if (task && !canAct(task)) continue;
       if (task) started.add(task);
       marked.add(next);
     }

@@ -1,6 +1,7 @@
 import type { Budget } from './budget.js';
 import type { Move, Obstacle } from './game.js';
 import { countOf, keyOf, type Marking, type Slot } from './marking.js';
+import type { Step } from './steps.js';
 import type { Lead, StubbornSets } from './stubborn.js';
 
 /** A marking, and the way that a search came to it. */
@@ -21,6 +22,8 @@ export interface Goal {
   obstacle(trail: Trail, budget: Budget): Obstacle | undefined;
   /** Slots whose tokens a search should move last. */
   keep: readonly Slot[];
+  /** Whether a step is known to be of no use for it. */
+  ignores?(step: Step): boolean;
 }
 
 /** The goal of having tokens in all of these slots: two, in one that is listed twice. */
@@ -55,7 +58,7 @@ export function seek(
   return traverse(start, isEnd, function* (trail) {
     const leads = sets.against(obstacles.get(trail) as Obstacle, trail.marking, budget);
     for (const { step, aim } of leads.sort((a, b) => spoils(a) - spoils(b))) {
-      yield* sets.game.moves(step, trail.marking, budget, aim);
+      if (!goal.ignores?.(step)) yield* sets.game.moves(step, trail.marking, budget, aim);
     }
   });
 }
@@ -78,7 +81,7 @@ export const depthFirst: Traversal = (start, isEnd, movesFrom) => {
   return undefined;
 };
 
-/** Finds the way that starts the fewest tasks. */
+/** Finds the way that passes the fewest joins. */
 export const shortestFirst: Traversal = (start, isEnd, movesFrom) => {
   const seen = new Set<string>();
   for (let level = [start]; level.length > 0;) {
@@ -87,7 +90,7 @@ export const shortestFirst: Traversal = (start, isEnd, movesFrom) => {
       if (!isNew(seen, trail.marking)) continue;
       if (isEnd(trail)) return trail;
       for (const move of movesFrom(trail)) {
-        (move.step.kind === 'start' ? longer : level).push(extend(trail, move));
+        (move.step.joins ? longer : level).push(extend(trail, move));
       }
     }
     level = longer;

@@ -1,8 +1,7 @@
-import type { Transition } from '../graph.js';
 import type { Budget } from './budget.js';
 import { components } from './digraph.js';
 import type { Move } from './game.js';
-import { keyOf, type Marking, taskSlot } from './marking.js';
+import { keyOf, type Marking, type Slot, taskSlot } from './marking.js';
 import { shortestFirst, type Trail } from './search.js';
 import type { Step } from './steps.js';
 import type { Structure } from './structure.js';
@@ -14,24 +13,30 @@ export interface State {
 }
 
 export interface WalkOptions {
-  /** The ids of tasks that move before any other. */
-  urgent?: ReadonlySet<number>;
+  /** The steps that are taken before any other. */
+  urgent?: ReadonlySet<Step>;
+  /** The slots whose tokens move next, so that they do not pile up. */
+  eager?: ReadonlySet<Slot>;
+  /** Fewer tokens that may stand for those after a move, as both can only lead to the net's end. */
+  shortcut?(move: Move): Marking | undefined;
   onDeadlock?(): void;
 }
 
 /**
- * The runs of a net, with independent steps taken in just one order. It keeps every deadlock, every
- * task that can start, whether the net can always finish, and any cycle of `urgent` tasks alone.
+ * The runs of a net, with independent steps taken in just one order. It keeps every deadlock,
+ * whether the net can always finish and, unless it takes a shortcut, every task that can start and
+ * any cycle of `urgent` steps alone.
  */
 export class StateSpace {
   readonly #states = new Map<string, State>();
   readonly #unexplored: { state: State; moves: Iterator<Move> }[] = [];
-  readonly #ranks: Map<number, number>;
+  readonly #ranks: Map<Slot, number>;
   readonly #shortest = new Map<State, { trail: Trail; rank: number }>();
   readonly start: State;
   /** The states in which tokens remain and none can move; some, if the walk was cut short. */
   readonly deadlocks: State[] = [];
   canComplete = false;
+  tookShortcut = false;
 
   constructor(
     private readonly sets: StubbornSets,
@@ -40,10 +45,7 @@ export class StateSpace {
     private readonly options: WalkOptions = {},
   ) {
     // Keeping to one branch until it must wait stops the choices of several from multiplying.
-    const ranks = new Map(order.map((slot, rank) => [slot, rank]));
-    const rankOf = (task: Transition): number =>
-      (ranks.get(taskSlot(task.id)) ?? 0) - (options.urgent?.has(task.id) ? order.length : 0);
-    this.#ranks = new Map(sets.game.steps.map(({ task }) => [task.id, rankOf(task)]));
+    this.#ranks = new Map(order.map((slot, rank) => [slot, rank]));
     this.start = this.stateAt(start);
   }
 
@@ -72,7 +74,9 @@ export class StateSpace {
           continue;
         }
         const known = this.#states.size;
-        const to = this.stateAt(next.value.marking);
+        const shortcut = this.options.shortcut?.(next.value);
+        this.tookShortcut ||= shortcut !== undefined;
+        const to = this.stateAt(shortcut ?? next.value.marking);
         top.state.edges.push({ move: { ...next.value, marking: to.marking }, to });
         if (this.#states.size > known) this.#enter(to, budget);
       }
@@ -110,16 +114,17 @@ export class StateSpace {
    */
   #chooseSteps(marking: Marking, budget: Budget): Step[] {
     const candidates = this.#inOrder(marking, budget);
-    let best: { steps: Step[]; width: number; isUrgent: boolean } | undefined;
+    const isEnabled = (step: Step): boolean => !this.sets.game.obstacle(step, marking, budget);
+    let best: { steps: Step[]; width: number; tier: number } | undefined;
     for (const step of candidates) {
-      const isUrgent = this.#rank(step) < 0;
-      if (best && (best.width === 1 || best.isUrgent !== isUrgent)) break;
-      if (step.ends || this.sets.game.obstacle(step, marking, budget)) continue;
+      const tier = this.#tier(step);
+      if (best && (best.width <= 1 || best.tier !== tier)) break;
+      if (step.ends || !isEnabled(step)) continue;
       const steps = this.sets.around(step, marking, budget).map((lead) => lead.step);
-      const width = new Set(steps.map(({ takes }) => takes[0])).size;
-      if (!best || width < best.width) best = { steps, width, isUrgent };
+      const width = new Set(steps.flatMap(({ takes }) => takes[0] ?? [])).size;
+      if (!best || width < best.width) best = { steps, width, tier };
     }
-    return [...(best?.steps ?? []), ...candidates.filter(({ ends }) => ends)];
+    return [...(best?.steps ?? []), ...candidates.filter((step) => step.ends && isEnabled(step))];
   }
 
   /** An endless loop in one branch must not keep the others from their turn. */
@@ -163,10 +168,18 @@ export class StateSpace {
 
   #inOrder(marking: Marking, budget: Budget): Step[] {
     budget.spend(2 * marking.length);
-    return this.sets.candidates(marking).sort((a, b) => this.#rank(a) - this.#rank(b));
+    return this.sets
+      .candidates(marking)
+      .sort((a, b) => this.#tier(a) - this.#tier(b) || this.#rank(a) - this.#rank(b));
+  }
+
+  #tier(step: Step): number {
+    const { urgent, eager } = this.options;
+    if (urgent?.has(step)) return 0;
+    return eager?.has(taskSlot(step.task.id)) ? 1 : 2;
   }
 
   #rank({ task }: Step): number {
-    return this.#ranks.get(task.id) as number;
+    return this.#ranks.get(taskSlot(task.id)) ?? 0;
   }
 }

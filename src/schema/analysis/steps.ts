@@ -1,21 +1,24 @@
-import type { Transition } from '../graph.js';
+import type { Detour, Transition } from '../graph.js';
 import {
   cancelledSlots,
+  detourSlots,
   guardedSlots,
   inputSlots,
   isPartial,
   milestoneSlots,
   widestOutcomes,
 } from './flow.js';
-import { debtSlot, type Slot, taskSlot } from './marking.js';
+import { debtSlot, remindedSlot, type Slot, taskSlot } from './marking.js';
 
 /**
  * One thing that a task can do, in terms of slots alone. A further way for a task to end is one
  * more step or outcome here; the searches need not know of it.
  */
 export interface Step {
-  kind: 'start' | 'finish';
+  kind: 'start' | 'finish' | Detour['kind'];
   task: Transition;
+  /** Whether it takes the tokens of the task's join: a start does, and a deadline in its stead. */
+  joins: boolean;
   /** All of these must be marked. */
   needs: Slot[];
   /** Each of these loses a token, if it has one. */
@@ -34,10 +37,21 @@ export interface Step {
 export type Choices = 'widest' | 'extremes' | 'all';
 
 export function stepsOf(task: Transition, choices: Choices): Step[] {
-  return [...startSteps(task), finishStep(task, choices)];
+  const [errors, deadlines] = [detourSlots(task, 'error'), detourSlots(task, 'deadline')];
+  const steps = [
+    ...joinSteps(task, 'start', [taskSlot(task.id)], milestoneSlots(task)),
+    finishStep(task, choices),
+    endOfWork(task, 'error', errors),
+    endOfWork(task, 'deadline', deadlines),
+    ...deadlines.flatMap((places) => joinSteps(task, 'deadline', places, [])),
+    ...detourSlots(task, 'reminder').map((places) =>
+      plainStep(task, 'reminder', [[...places, remindedSlot(task.id)]]),
+    ),
+  ];
+  return steps.filter(({ outcomes }) => outcomes.length > 0);
 }
 
-/** The debts that a task's start can leave, in the order of its inputs. */
+/** The debts that a task's join can leave, in the order of its inputs. */
 export function debtSlots(task: Transition): Slot[] {
   return isPartial(task) ? task.inputs.map((place) => debtSlot(task.id, place)) : [];
 }
@@ -50,36 +64,37 @@ export function* unlistedOutcomes({ anyOf }: Step): Generator<Slot[]> {
   }
 }
 
-function startSteps(task: Transition): Step[] {
+function plainStep(task: Transition, kind: Step['kind'], outcomes: Slot[][]): Step {
+  const slots = { needs: [], takes: [], resets: [], anyOf: [] };
+  return { kind, task, joins: false, outcomes, ends: false, ...slots };
+}
+
+function joinSteps(task: Transition, kind: Step['kind'], gives: Slot[], alsoNeeds: Slot[]): Step[] {
   const inputs = inputSlots(task);
-  const start = (needed: Slot[], takes: Slot[]): Step => ({
-    kind: 'start',
-    task,
-    needs: [...needed, ...milestoneSlots(task)],
+  const join = (needed: Slot[], takes: Slot[]): Step => ({
+    ...plainStep(task, kind, [gives]),
+    joins: true,
+    needs: [...needed, ...alsoNeeds],
     takes,
-    resets: [],
-    outcomes: [[taskSlot(task.id)]],
-    anyOf: [],
-    ends: false,
   });
-  if (task.join === 'xor' || inputs.length === 0)
-    return inputs.map((slot) => start([slot], [slot]));
+  if (task.join === 'xor' || inputs.length === 0) return inputs.map((slot) => join([slot], [slot]));
   // Which tokens an N-of-M join takes makes no difference here, as it swallows the others at once.
-  return [start(task.join === 'and' ? inputs : [], inputs)];
+  return [join(task.join === 'and' ? inputs : [], inputs)];
+}
+
+function endOfWork(task: Transition, kind: Step['kind'], outcomes: Slot[][]): Step {
+  const busy = taskSlot(task.id);
+  const takes = detourSlots(task, 'reminder').length > 0 ? [busy, remindedSlot(task.id)] : [busy];
+  return { ...plainStep(task, kind, outcomes), needs: [busy], takes };
 }
 
 function finishStep(task: Transition, choices: Choices): Step {
-  const busy = [taskSlot(task.id)];
   const guarded = task.split === 'or' && choices !== 'widest' ? guardedSlots(task, true) : [];
   const alone = guarded.length > 1 ? guarded.map((slot) => [slot]) : [];
   const forgiven = task.forgives.map((debt) => debtSlot(debt.task, debt.place));
   return {
-    kind: 'finish',
-    task,
-    needs: busy,
-    takes: busy,
+    ...endOfWork(task, 'finish', [...alone, ...widestOutcomes(task)]),
     resets: [...cancelledSlots(task), ...forgiven],
-    outcomes: [...alone, ...widestOutcomes(task)],
     anyOf: choices === 'all' && guarded.length > 2 ? guarded : [],
     ends: task.ends !== undefined,
   };

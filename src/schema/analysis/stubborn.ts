@@ -1,7 +1,8 @@
 import type { Budget } from './budget.js';
 import { Multimap } from './digraph.js';
 import type { Game, Obstacle } from './game.js';
-import type { Marking, Slot } from './marking.js';
+import { type Marking, remindedSlot, type Slot } from './marking.js';
+import { activationSlots } from './reminders.js';
 import { debtSlots, type Step } from './steps.js';
 
 /** An enabled step, and the slots that it was chosen to fill. */
@@ -15,8 +16,9 @@ export interface Lead {
  * with each disabled step, all that could remove one of its obstacles. Whatever the other steps
  * can do, they can still do after one of the set, so a search need follow only these.
  *
- * An OR-join needs no rule of its own. While it is enabled nothing can mark another of its inputs,
- * so only a step that takes from those inputs can disable it or change what it takes.
+ * While an OR-join is enabled nothing can mark another of its inputs, so only a step that takes from
+ * those inputs can disable it or change what it takes. A reminder is the exception: the join then
+ * sees its tokens, and yet expects it again.
  */
 export class StubbornSets {
   readonly #users = new Multimap<Slot, Step>();
@@ -24,21 +26,25 @@ export class StubbornSets {
   readonly #drainers = new Multimap<Slot, Step>();
   readonly #resetters = new Multimap<Slot, Step>();
   readonly #touchers = new Multimap<Slot, Step>();
+  readonly #unsettling = new Multimap<Step, Step>();
   readonly #conflicts = new Map<Step, Step[]>();
 
   constructor(readonly game: Game) {
     for (const step of game.steps) {
       for (const slot of new Set([...step.needs, ...step.takes])) this.#users.add(slot, step);
       for (const slot of new Set(step.outcomes.flat())) this.#fillers.add(slot, step);
-      for (const slot of [...step.takes, ...step.resets]) this.#drainers.add(slot, step);
-      for (const slot of step.resets) this.#resetters.add(slot, step);
+      const emptied = this.#emptiedBy(step);
+      for (const slot of [...step.takes, ...emptied]) this.#drainers.add(slot, step);
+      for (const slot of emptied) this.#resetters.add(slot, step);
       for (const slot of this.#touchedBy(step)) this.#touchers.add(slot, step);
     }
+    this.#pairGatesWithReminders();
   }
 
   /** The steps that a marking has some token for. Every enabled step is among them. */
   candidates(marking: Marking): Step[] {
-    return [...new Set(marking.flatMap(this.#users.get))];
+    const reminders = marking.flatMap(this.game.remindersOn.get);
+    return [...new Set([...marking.flatMap(this.#users.get), ...reminders])];
   }
 
   /** The enabled steps of a set that contains `step`. */
@@ -63,6 +69,7 @@ export class StubbornSets {
       } else {
         leads.push({ step, aim });
         work += addNew(members, this.#conflictsOf(step), []);
+        work += addNew(members, this.#remindersCutOffBy(step, marking, budget), []);
       }
     }
     budget.spend(members.size + work);
@@ -76,6 +83,27 @@ export class StubbornSets {
     return work;
   }
 
+  /** Only one that is due now counts: that of a later activation can as well follow the step. */
+  #remindersCutOffBy({ kind, takes }: Step, marking: Marking, budget: Budget): Step[] {
+    if (kind === 'start') return [];
+    return takes
+      .flatMap(this.game.remindersOn.get)
+      .filter((reminder) => !this.game.obstacle(reminder, marking, budget));
+  }
+
+  #pairGatesWithReminders(): void {
+    const { steps, rules } = this.game;
+    const reminders = steps.filter(({ kind }) => kind === 'reminder');
+    for (const gated of steps.filter(({ kind, joins }) => joins || kind === 'reminder')) {
+      const watched = rules.gates?.get(gated.task.id)?.watched;
+      for (const reminder of watched ? reminders : []) {
+        if (!reminder.outcomes.flat().some((slot) => watched?.has(slot))) continue;
+        this.#unsettling.add(gated, reminder);
+        this.#unsettling.add(reminder, gated);
+      }
+    }
+  }
+
   #conflictsOf(step: Step): Step[] {
     let conflicts = this.#conflicts.get(step);
     if (!conflicts) {
@@ -86,23 +114,42 @@ export class StubbornSets {
       );
       const all = [
         ...step.takes.flatMap(this.#users.get),
-        ...[...step.needs, ...step.takes].flatMap(this.#drainers.get),
-        ...[...step.resets, ...contested].flatMap(this.#touchers.get),
+        ...slotsSeenBy(step).flatMap(this.#drainers.get),
+        ...[...this.#emptiedBy(step), ...contested].flatMap(this.#touchers.get),
         ...this.#touchedBy(step).flatMap(this.#resetters.get),
         ...holders.flatMap(this.#fillers.get),
       ];
-      conflicts = [...new Set(all)];
+      // A reminder that is due stays due when its own task starts.
+      const commutes = ({ kind, task }: Step): boolean =>
+        step.kind === 'reminder' && kind === 'start' && task === step.task;
+      conflicts = [
+        ...new Set([...all.filter((other) => !commutes(other)), ...this.#unsettling.get(step)]),
+      ];
       this.#conflicts.set(step, conflicts);
     }
     return conflicts;
   }
 
-  /** The slots whose emptying does not commute with the step. */
-  #touchedBy({ kind, task, needs, takes, outcomes }: Step): Slot[] {
-    const gives = outcomes.flat();
-    const debts = kind === 'start' ? debtSlots(task) : gives.flatMap(this.game.debtsOn.get);
-    return [...new Set([...needs, ...takes, ...gives, ...debts])];
+  /** The slots from which a step may remove any number of tokens. */
+  #emptiedBy(step: Step): Slot[] {
+    return [...step.resets, ...this.game.lapsedBy(step).map(({ id }) => remindedSlot(id))];
   }
+
+  /** The slots whose emptying does not commute with the step. */
+  #touchedBy(step: Step): Slot[] {
+    const gives = step.outcomes.flat();
+    const paid = gives.flatMap(this.game.debtsOn.get);
+    const debts = step.joins ? [...debtSlots(step.task), ...paid] : paid;
+    const reminded = [...step.takes, ...step.resets, ...gives]
+      .flatMap(this.game.remindersOn.get)
+      .map(({ task }) => remindedSlot(task.id));
+    return [...new Set([...slotsSeenBy(step), ...gives, ...debts, ...reminded])];
+  }
+}
+
+/** The slots whose tokens enable a step. */
+function slotsSeenBy({ kind, task, needs, takes }: Step): Slot[] {
+  return kind === 'reminder' ? activationSlots(task) : [...needs, ...takes];
 }
 
 /** Returns how many steps it looked at. */

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { cycles } from '../../../src/schema/analysis/digraph.js';
+import { cycles, reachable } from '../../../src/schema/analysis/digraph.js';
 import { Flow } from '../../../src/schema/analysis/flow.js';
 import { Lookahead } from '../../../src/schema/analysis/lookahead.js';
 import { placeSlot, taskSlot } from '../../../src/schema/analysis/marking.js';
@@ -34,7 +34,9 @@ test('the analysis agrees with trying every run of a random net', { timeout: 0 }
   // The comparison means little unless the nets show every kind of behaviour.
   const problems = ['deadlock', 'dead-task', 'no-way-to-finish', 'never-waits', 'parallel-writes'];
   const others = ['sound', 'grows', 'unstated-join', 'matched', 'watched', 'waits', 'fires'];
-  for (const what of [...problems, ...others]) expect(seen[what], what).toBeGreaterThan(NETS / 200);
+  const detours = ['error', 'missed', 'overdue', 'reminder', 'matched with a detour'];
+  for (const what of [...problems, ...others, ...detours])
+    expect(seen[what], what).toBeGreaterThan(NETS / 200);
 });
 
 function compare(seed: number, count: Count): void {
@@ -53,12 +55,17 @@ function compare(seed: number, count: Count): void {
     if (!(error instanceof TooLarge)) throw error;
     if (error.reason !== 'tokens') return count('too large');
     const { verdict } = checkSoundness(schema, 400_000);
-    expect(verdict).not.toBe('sound');
+    if (verdict === 'sound') {
+      expect(growsWithoutReminders(graph, new Map(matched))).toBe(false);
+      return count('only reminders grow');
+    }
     return count(verdict === 'unsound' ? 'grows' : 'grows unseen');
   }
 
   const { verdict, problems } = checkSoundness(schema);
   count('compared');
+  for (const event of new Set(visits.flatMap(({ edges }) => edges.map(({ event }) => event))))
+    count(event);
   for (const what of new Set([verdict, ...problems.map(({ code }) => code)])) count(what);
   expect(verdict).not.toBe('inconclusive');
   compareProgress(graph, naive, visits, problems);
@@ -66,9 +73,39 @@ function compare(seed: number, count: Count): void {
   compareConcurrency(graph, visits);
   for (const [join, plan] of plans) {
     count(plan.kind);
+    const feeders = graph.tasks.filter(({ detours }) =>
+      detours.some(({ places }) =>
+        places.some((place) => at(graph.tasks, join).inputs.includes(place)),
+      ),
+    );
+    if (plan.kind === 'matched' && feeders.length > 0) count('matched with a detour');
     const isOnlyOrJoin = plans.size === 1;
     comparePlan(graph, at(graph.tasks, join), plan, isOnlyOrJoin, naive, visits, count);
   }
+}
+
+/** Leaves out only the reminders that cannot come back to their own task. */
+function growsWithoutReminders(graph: Graph, matched: Map<number, number>): boolean {
+  const { next } = new Flow(graph.tasks);
+  const tasks = graph.tasks.map((task) => ({
+    ...task,
+    detours: task.detours.filter(
+      ({ kind, places }) =>
+        kind !== 'reminder' || reachable(places.map(placeSlot), next).has(taskSlot(task.id)),
+    ),
+  }));
+  try {
+    new NaiveGame({ ...graph, tasks }, matched, MOST_STATES).explore();
+    return false;
+  } catch (error) {
+    if (!(error instanceof TooLarge)) throw error;
+    return error.reason === 'tokens';
+  }
+}
+
+function waits({ task: { task }, event }: Visit['edges'][number]): boolean {
+  const isTimed = event === 'missed' || event === 'overdue' || event === 'reminder';
+  return isTimed ? task.deadline?.afterMs !== 0 : task.work;
 }
 
 function compareProgress(
@@ -88,7 +125,7 @@ function compareProgress(
   expect(withCode(problems, 'no-way-to-finish').length > 0).toBe(canHalt.size < visits.length);
 
   const mustWait = grow(visits, [], ({ edges }, found) =>
-    edges.every(({ task, to }) => task.task.work || found.has(to)),
+    edges.every((edge) => waits(edge) || found.has(edge.to)),
   );
   expect(withCode(problems, 'never-waits').length > 0).toBe(mustWait.size < visits.length);
 
@@ -98,7 +135,7 @@ function compareProgress(
   if (deadlocks.length === 0) expect(blamed.length > 0).toBe(dead.length > 0);
 }
 
-function compareRaces({ tasks }: Graph, visits: Visit[], problems: Problem[]): void {
+function compareRaces({ tasks, places }: Graph, visits: Visit[], problems: Problem[]): void {
   const stops = (a: TaskNode, b: TaskNode): boolean => !!a.ends || a.withdraws.includes(b.id);
   for (const field of ['x', 'y']) {
     const writers = tasks.filter(({ task }) => task.set[0]?.field === field);
@@ -126,8 +163,16 @@ function compareRaces({ tasks }: Graph, visits: Visit[], problems: Problem[]): v
       tasks.map(({ id }) => taskSlot(id)),
       new Flow(tasks).next,
     ).length > 0;
+  // A task that loses a race may be offered again without a loop, and so have a second reminder.
+  const remindsInRace = tasks.some(
+    ({ task, inputs }) =>
+      task.deadline?.keep &&
+      inputs.length > 1 &&
+      inputs.some((p) => at(places, p).consumers.length > 1),
+  );
   if (
     onlyAndJoins &&
+    !remindsInRace &&
     !hasLoop &&
     tasks.every(({ inputs, task }) => !task.join || inputs.length > 1)
   ) {

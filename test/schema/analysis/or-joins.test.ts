@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { Lookahead } from '../../../src/schema/analysis/lookahead.js';
 import { planOrJoins } from '../../../src/schema/analysis/or-joins.js';
 import { at, placeLabel, type Transition } from '../../../src/schema/graph.js';
+import type { TaskSource } from '../../../src/schema/normalize.js';
 import { chain, graphOf, guarded, looped, type Tasks } from './schemas.js';
 
 /** The plans, with names for ids. */
@@ -52,6 +53,61 @@ describe('planOrJoins', () => {
     ],
   ])('watches if %s', (_, tasks) => {
     expect(plansOf(tasks)).toMatchObject(watchesBranches);
+  });
+
+  const late = (next: string[], keep = false): TaskSource['deadline'] => ({
+    after: 'PT1H',
+    next,
+    keep,
+  });
+  const or = block.pick as TaskSource;
+
+  test.each<[string, string, Tasks]>([
+    [
+      'matches',
+      'an error stays in its branch',
+      { a: { next: 'meet', errors: { E: 'mend' } }, mend: { next: 'meet' } },
+    ],
+    ['matches', 'a deadline skips to the join', { a: { next: 'meet', deadline: late(['meet']) } }],
+    ['matches', 'the split leaves by an error', { pick: { ...or, errors: { E: 'out' } }, out: {} }],
+    [
+      'matches',
+      'the join has a reminder',
+      { meet: { join: 'or', deadline: late(['out'], true) }, out: {} },
+    ],
+    ['watches', 'an error leaves', { a: { next: 'meet', errors: { E: 'out' } }, out: {} }],
+    ['watches', 'an error leads nowhere', { a: { next: 'meet', errors: { E: [] } } }],
+    ['watches', 'only an error leads on', { a: { errors: { E: 'meet' } } }],
+    [
+      'watches',
+      'a deadline forks',
+      { a: { next: 'meet', deadline: late(['c', 'meet']) }, c: { next: 'meet' } },
+    ],
+    ['watches', 'a reminder adds a token', { a: { next: 'meet', deadline: late(['meet'], true) } }],
+    ['watches', 'the split enters by an error', { pick: { ...or, errors: { E: 'a' } } }],
+    [
+      'watches',
+      'a reminder enters again',
+      { meet: { join: 'or', deadline: late(['pick'], true) } },
+    ],
+  ])('%s if %s', (plan, _, changes) => {
+    expect(plansOf({ ...block, ...changes })).toMatchObject(
+      plan === 'matches' ? { meet: 'pick' } : watchesBranches,
+    );
+  });
+
+  test('watches an N-of-M join that can still fire after its reminder', () => {
+    const tasks: Tasks = {
+      fork: { next: ['a', 'b'] },
+      a: { next: 'first' },
+      b: { next: 'first' },
+      first: { join: 1, deadline: late(['nudge'], true), next: 'meet' },
+      nudge: { next: 'meet' },
+      meet: { join: 'or' },
+    };
+    expect(plansOf(tasks)).toMatchObject({
+      meet: { places: expect.arrayContaining(['a → first', 'b → first']) as unknown },
+    });
   });
 
   test('watches nothing before the fork or after the join, even in a loop', () => {
@@ -108,6 +164,7 @@ describe('Lookahead', () => {
     outputs: to.map((place) => ({ place, guarded: false })),
     join: 'xor',
     split: 'and',
+    detours: [],
     clears: [],
     withdraws: [],
     forgives: [],
@@ -140,6 +197,24 @@ describe('Lookahead', () => {
       expect(fires([feeder], [70, 8])).toBe(true);
       expect(fires([feeder], [70, 8, 9])).toBe(false);
     }
+  });
+
+  test.each([
+    ['error', true],
+    ['deadline', false],
+    ['reminder', false],
+  ] as const)("counts on a task's %s", (kind, needsStart) => {
+    const feeder = step(33, [8], [], { milestone: 9, detours: [{ kind, places: [71] }] });
+    expect(fires([feeder], [70, 8, 9])).toBe(false);
+    expect(fires([feeder], [70, 8])).toBe(needsStart);
+  });
+
+  test('waits for a reminder together with the work that goes on', () => {
+    const both = step(34, [10, 11], [71], { join: 'and' });
+    const feeder = (kind: 'deadline' | 'reminder'): Transition =>
+      step(33, [8], [10], { detours: [{ kind, places: [11] }] });
+    expect(fires([feeder('reminder'), both], [70, 8])).toBe(false);
+    expect(fires([feeder('deadline'), both], [70, 8])).toBe(true);
   });
 
   test('does not wait for a token that will be swallowed', () => {

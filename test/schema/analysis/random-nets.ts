@@ -90,6 +90,27 @@ class NetBuilder {
     ])();
   }
 
+  /** Gives a task an error, a deadline or a reminder, which often leads somewhere sensible. */
+  addDetour(): void {
+    const { dice } = this;
+    const names = [...this.tasks.keys(), ...this.places.keys()];
+    const task = dice.pick([...this.tasks.values()]);
+    const next = dice.pick([
+      () => (task.to.length > 0 ? [...new Set(task.to)] : [this.task([])]),
+      () => [dice.pick(task.to.length > 0 ? task.to : names)],
+      () => [this.task(task.to.slice(0, 1))],
+      () => task.to.slice(-1),
+      () => task.to.slice(0, 1),
+      () => (dice.chance(80) ? [this.task([])] : []),
+      () => [this.task([], dice.chance(50) ? { fails: 'FAILED' } : { cancels: 'net' })],
+      () => [dice.pick(names)],
+      () => [...new Set([dice.pick(names), dice.pick(names)])],
+    ])();
+    task.work = true;
+    if (dice.chance(33)) task.errors = { ...task.errors, [dice.pick(['A', 'B'])]: next };
+    else task.deadline = { after: dice.chance(20) ? 'PT0S' : 'PT1S', next, keep: dice.chance(50) };
+  }
+
   /** Tasks and places wired at random, mostly forwards. Returns the first task. */
   tangle(size: number): string {
     const { dice } = this;
@@ -110,11 +131,11 @@ class NetBuilder {
     const { dice } = this;
     const routing = dice.pick([0, 0, 70]);
     const finish = ({ to, ...keys }: Draft): TaskSource => {
-      const targets = typeof keys.cancels === 'string' ? [] : [...new Set(to)];
+      const targets = typeof keys.cancels === 'string' || keys.fails ? [] : [...new Set(to)];
       const defaults = (keys.split ?? 'and') === 'and' ? targets.length : dice.below(2);
       const next = targets.map((to, index) => (index < defaults ? to : { to, when: 'true' }));
       const set = dice.chance(20) ? { [dice.pick(['x', 'y'])]: 1 } : undefined;
-      const work = !dice.chance(routing);
+      const work = keys.work ?? !dice.chance(routing);
       return { role: 'a', ...keys, next: next.length > 0 ? next : undefined, set, work };
     };
     const source = {
@@ -139,5 +160,9 @@ export function randomSchema(seed: number): SchemaSource {
     ? builder.tangle(3 + dice.below(4))
     : builder.block(3 + dice.below(7), []);
   for (let changes = dice.below(5); changes > 0; changes--) builder.disturb();
+  for (let detours = dice.below(4); detours > 0; detours--) {
+    builder.addDetour();
+    if (dice.chance(20)) builder.disturb();
+  }
   return builder.source(start);
 }

@@ -65,6 +65,15 @@ export function writing(tasks: Tasks): Tasks {
   );
 }
 
+/** Gives each task that has one `next` an error flow to it, and a deadline. */
+export function recovering(tasks: Tasks, late: (next: string) => TaskSource['deadline']): Tasks {
+  const recover = (task: TaskSource): TaskSource =>
+    typeof task.next === 'string'
+      ? { ...task, errors: { FAILED: task.next }, deadline: late(task.next) }
+      : task;
+  return Object.fromEntries(Object.entries(tasks).map(([name, task]) => [name, recover(task)]));
+}
+
 /** About `size` tasks in chains, choices, loops and parallel blocks, nested in turn. */
 export function nested(size: number): Tasks {
   const tasks: Tasks = { begin: {} };

@@ -2,12 +2,23 @@ import { at } from '../../graph.js';
 import type { Problem } from '../../problem.js';
 import type { Budget } from '../budget.js';
 import { cycles, reachable } from '../digraph.js';
-import { forks } from '../flow.js';
+import { detourSlots, forks, forksByDetour } from '../flow.js';
 import type { Move } from '../game.js';
-import { isDebt, keyOf, type Marking, type Slot, surplus } from '../marking.js';
+import {
+  isDebt,
+  isPlaceOrTask,
+  keyOf,
+  type Marking,
+  markingOf,
+  type Slot,
+  surplus,
+  taskSlot,
+} from '../marking.js';
 import type { NetAnalysis } from '../net-analysis.js';
 import { watchedSlots } from '../or-joins.js';
+import { unreminded } from '../reminders.js';
 import { type Goal, movesOf, type Trail } from '../search.js';
+import type { Step } from '../steps.js';
 import { listed } from './wording.js';
 
 /** A stretch of a run that can be repeated for ever, and adds the same tokens each time. */
@@ -16,12 +27,21 @@ interface Pump {
   gain: Marking;
 }
 
-/** Finds a loop that can pile up tokens without end. */
+const KEYS: Record<Step['kind'], string> = {
+  start: 'next',
+  finish: 'next',
+  error: 'errors',
+  deadline: 'deadline',
+  reminder: 'deadline',
+};
+
+/** Finds a loop that can pile up tokens without end. Reminders that run out on their own are let be. */
 export function* checkGrowth(net: NetAnalysis, budget: Budget): Generator<Problem> {
   for (const slot of suspects(net)) {
     // Wanting ever one more token here leaves the pile alone, which an eager run would clear.
     const goal: Goal = {
       keep: [slot],
+      ignores: (step) => net.isAside(step),
       obstacle: (trail, allowance) =>
         pumpIn(net, trail, allowance) ? undefined : { fill: [slot] },
     };
@@ -29,12 +49,13 @@ export function* checkGrowth(net: NetAnalysis, budget: Budget): Generator<Proble
     const pump = trail && pumpIn(net, trail, budget);
     if (!pump) continue;
     const fork = movesOf(trail, pump.from).find(({ outcome }) => outcome.length > 1) as Move;
-    const pile = listed(pump.gain.map((gained) => net.nameOf(gained)));
+    const pile = listed(pump.gain.filter(isPlaceOrTask).map((gained) => net.nameOf(gained)));
+    const round = movesOf(trail, pump.from).map(({ step }) => net.nameOf(taskSlot(step.task.id)));
     yield {
       code: 'unbounded',
-      message: `Each round of ${listed(net.runOf(trail, pump.from))} leaves one more token at ${pile}, without limit.`,
+      message: `Each round of ${listed(round)} leaves one more token at ${pile}, without limit.`,
       fix: 'Join the branches before the loop goes round, or use "each" to start many instances.',
-      path: net.pathOf(fork.step.task, 'next'),
+      path: net.pathOf(fork.step.task, KEYS[fork.step.kind]),
       run: net.runOf(trail),
     };
     return;
@@ -42,14 +63,18 @@ export function* checkGrowth(net: NetAnalysis, budget: Budget): Generator<Proble
 }
 
 /** Tokens can multiply without end only at a fork in a loop that no block's join makes up for. */
-function suspects({ structure, sets }: NetAnalysis): Slot[] {
+function suspects({ structure, sets, asides }: NetAnalysis): Slot[] {
   const { flow, order, blocks, concurrency } = structure;
   const balanced = new Set([...blocks.values()].map(({ split }) => split));
   const sources = cycles(order, flow.next)
     .flat()
     .filter((slot) => {
       const task = flow.taskAt(slot);
-      return task !== undefined && forks(task) && !balanced.has(task);
+      if (!task) return false;
+      const detoursFork = asides.tasks.has(task.id)
+        ? detourSlots(task, 'error').some((places) => places.length > 1)
+        : forksByDetour(task);
+      return detoursFork || (forks(task) && !balanced.has(task));
     });
   return [...reachable(sources.flatMap(flow.next), flow.next)].filter(
     (slot) => concurrency.has(slot, slot) && sets.game.isPending(slot),
@@ -78,6 +103,9 @@ function repeats(
   budget: Budget,
 ): boolean {
   if (gain.some(isDebt)) return false;
+  // Reminders must not use up activations faster than the round makes them.
+  const twice = markingOf([...gain, ...gain]);
+  if (round.some(({ step }) => unreminded(step.task, twice) < 0)) return false;
   let marking = after;
   for (const { step, outcome } of round) {
     budget.spend(marking.length);
@@ -87,8 +115,9 @@ function repeats(
   if (keyOf(surplus(marking, after) ?? []) !== keyOf(gain)) return false;
 
   // That it went round twice proves nothing of an OR-join which can see the pile.
-  return round.every(({ step: { kind, task } }) => {
-    if (kind !== 'start' || task.join !== 'or' || structure.blocks.has(task.id)) return true;
+  return round.every(({ step: { kind, task, joins } }) => {
+    const asksJoin = joins || kind === 'reminder';
+    if (!asksJoin || task.join !== 'or' || structure.blocks.has(task.id)) return true;
     budget.spend(structure.order.length);
     const watched = watchedSlots(structure, at(structure.graph.tasks, task.id));
     return !gain.some((slot) => watched.has(slot));

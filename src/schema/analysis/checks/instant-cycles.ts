@@ -2,16 +2,18 @@ import { netsUnder, subnetOf } from '../../dataflow.js';
 import { at } from '../../graph.js';
 import type { Schema, Task } from '../../model.js';
 import type { Problem } from '../../problem.js';
-import { cycles } from '../digraph.js';
+import { cycles, Multimap } from '../digraph.js';
 import type { Move } from '../game.js';
-import { isTask, type Slot, taskSlot } from '../marking.js';
+import type { Slot } from '../marking.js';
 import type { NetAnalysis } from '../net-analysis.js';
+import { activationSlots } from '../reminders.js';
 import { extend, movesOf, shortestFirst, type Trail } from '../search.js';
 import type { State, StateSpace } from '../state-space.js';
+import type { Step } from '../steps.js';
 import { listed } from './wording.js';
 
-/** The ids of the tasks that wait for nobody; none if they form no cycle, as is usual. */
-export function instantTasks(schema: Schema, { tasks, structure }: NetAnalysis): Set<number> {
+/** The steps that wait for nobody; none if they form no cycle, as is usual. */
+export function instantSteps(schema: Schema, { graph, sets }: NetAnalysis): Set<Step> {
   const waits = ({ work, afterMs = 0, each }: Task): boolean =>
     afterMs > 0 || (work && each?.wait !== false);
   const isInstant = (task: Task): boolean => {
@@ -19,22 +21,33 @@ export function instantTasks(schema: Schema, { tasks, structure }: NetAnalysis):
     const inner = subnet ? [...netsUnder(schema, subnet)].flatMap((net) => net.tasks) : [];
     return !waits(task) && !inner.some((other) => other.work || waits(other));
   };
-  const ids = tasks.filter(({ task }) => isInstant(task)).map(({ id }) => id);
-  const slots = new Set(ids.map(taskSlot));
-  const next = (from: Slot): Slot[] =>
-    structure.flow.next(from).filter((slot) => !isTask(slot) || slots.has(slot));
-  return new Set(cycles([...slots], next).length > 0 ? ids : []);
+  const instantTasks = new Set(
+    graph.tasks.filter(({ task }) => isInstant(task)).map(({ id }) => id),
+  );
+  const steps = sets.game.steps.filter(({ kind, task: { id } }) =>
+    kind === 'deadline' || kind === 'reminder'
+      ? at(graph.tasks, id).task.deadline?.afterMs === 0
+      : instantTasks.has(id),
+  );
+  const next = new Multimap<Slot, Slot>();
+  for (const { kind, task, takes, outcomes } of steps) {
+    for (const from of kind === 'reminder' ? activationSlots(task) : takes) {
+      for (const to of new Set(outcomes.flat())) next.add(from, to);
+    }
+  }
+  const sources = [...next.entries()].map(([slot]) => slot);
+  return new Set(cycles(sources, next.get).length > 0 ? steps : []);
 }
 
-/** Finds the cycles of states in which only `instant` tasks move. */
+/** Finds the cycles of states in which only `instant` steps are taken. */
 export function* instantCycles(
   net: NetAnalysis,
   space: StateSpace,
-  instant: ReadonlySet<number>,
+  instant: ReadonlySet<Step>,
 ): Generator<Problem> {
   if (instant.size === 0) return;
   const edgesOf = ({ edges }: State): State['edges'] =>
-    edges.filter(({ move }) => instant.has(move.step.task.id));
+    edges.filter(({ move }) => instant.has(move.step));
   const reported = new Set<number>();
 
   for (const members of cycles(space.states, (state) => edgesOf(state).map(({ to }) => to))) {

@@ -1,8 +1,8 @@
-import { at, type TaskNode } from '../../graph.js';
+import { at, type TaskNode, type Transition } from '../../graph.js';
 import type { Problem } from '../../problem.js';
 import type { Budget } from '../budget.js';
 import { dominators, reachable } from '../digraph.js';
-import { type Flow, forks, inputSlots, outputSlots, synchronizes } from '../flow.js';
+import { endings, type Flow, inputSlots, reminderSlots, synchronizes } from '../flow.js';
 import { placeSlot, type Slot, taskSlot } from '../marking.js';
 import type { NetAnalysis } from '../net-analysis.js';
 import { covering, extend, type Goal, type Trail } from '../search.js';
@@ -46,6 +46,12 @@ function findMeeting(net: NetAnalysis, node: TaskNode, budget: Budget): Trail | 
 
 /** Whether some fork has two paths to `target` that share nothing, and so have not met before. */
 function isFirstMeeting(flow: Flow, target: Slot, budget: Budget): boolean {
+  const tasksAt = (slots: readonly Slot[]): Transition[] =>
+    slots.flatMap((slot) => flow.taskAt(slot) ?? []);
+  // A reminder and the end of the same work may share one flow.
+  const marksTwice = (task: Transition): boolean =>
+    reminderSlots(task).includes(target) && endings(task).flat().includes(target);
+  if (tasksAt(flow.previous(target)).some(marksTwice)) return true;
   if (flow.previous(target).length < 2) return false;
   // The arrival is a node of its own, because the target may itself be the fork.
   const arrival = -1;
@@ -54,10 +60,15 @@ function isFirstMeeting(flow: Flow, target: Slot, budget: Budget): boolean {
   );
   budget.spend(4 * lastShared.size);
   const leadsThere = (slot: Slot): boolean => slot === target || lastShared.has(slot);
-  return [...lastShared].some(([slot, shared]) => {
-    const task = shared === arrival ? flow.taskAt(slot) : undefined;
-    return task !== undefined && forks(task) && outputSlots(task).filter(leadsThere).length > 1;
-  });
+  const forksThere = (slot: Slot): boolean => {
+    const task = flow.taskAt(slot);
+    // A token stays in its place for a rival to take, while the reminder that it caused goes on.
+    if (!task) return tasksAt(flow.next(slot)).flatMap(reminderSlots).some(leadsThere);
+    return endings(task).some(
+      (places) => new Set([...places, ...reminderSlots(task)].filter(leadsThere)).size > 1,
+    );
+  };
+  return [...lastShared].some(([slot, shared]) => shared === arrival && forksThere(slot));
 }
 
 /**

@@ -26,7 +26,9 @@ export function* checkMutexes(
   const holders = nets.flatMap((net) =>
     net.tasks.flatMap((node): Holder[] => {
       if (node.mutex === undefined || node.task.net === undefined) return [];
-      const needs = new Set([...tasksUnder(schema, node.task)].map(({ mutex }) => mutex));
+      const needs = new Set(
+        [...tasksWithin(schema, node.task, waitsForEver)].map(({ mutex }) => mutex),
+      );
       return [{ net, node, holds: node.mutex, needs }];
     }),
   );
@@ -117,9 +119,17 @@ function findBothBusy(
 
 /** A task and all that can run beneath it, without passing one that takes the `avoided` mutex. */
 function tasksUnder(schema: Schema, top: Task, avoided?: string): Set<Task> {
-  const isOpen = ({ mutex }: Task): boolean => mutex === undefined || mutex !== avoided;
+  return tasksWithin(schema, top, ({ mutex }) => mutex === undefined || mutex !== avoided);
+}
+
+function tasksWithin(schema: Schema, top: Task, isOpen: (task: Task) => boolean): Set<Task> {
   return reachable(
     [top].filter(isOpen),
     (task) => subnetOf(schema, task)?.tasks.filter(isOpen) ?? [],
   );
+}
+
+/** A deadline that withdraws a task breaks any ring that it is part of. */
+function waitsForEver({ deadline }: Task): boolean {
+  return deadline?.keep ?? true;
 }

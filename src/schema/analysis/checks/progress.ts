@@ -4,11 +4,14 @@ import type { Problem } from '../../problem.js';
 import type { Budget } from '../budget.js';
 import { Multimap, reachable } from '../digraph.js';
 import { inputSlots, milestoneSlots } from '../flow.js';
-import { holds, isTask, type Marking, type Slot, taskSlot } from '../marking.js';
+import type { Move } from '../game.js';
+import { holds, isTask, type Marking, markingOf, type Slot, taskSlot } from '../marking.js';
 import type { NetAnalysis } from '../net-analysis.js';
+import { covering, movesOf } from '../search.js';
+import { findEpilogue } from '../side-branches.js';
 import { type State, StateSpace } from '../state-space.js';
 import { debtSlots } from '../steps.js';
-import { instantCycles, instantTasks } from './instant-cycles.js';
+import { instantCycles, instantSteps } from './instant-cycles.js';
 import { listed } from './wording.js';
 
 /** Finds where a net gets stuck, loops for ever or never arrives, from one walk of its states. */
@@ -17,9 +20,11 @@ export function* checkProgress(
   net: NetAnalysis,
   budget: Budget,
 ): Generator<Problem> {
-  const instant = instantTasks(schema, net);
+  const instant = instantSteps(schema, net);
   const space = new StateSpace(net.sets, net.structure, net.start, {
     urgent: instant,
+    eager: net.asides.slots,
+    shortcut: instant.size === 0 ? shortcutToEnd(net) : undefined,
     onDeadlock: () => budget.windDown(),
   });
   const stuck = new Set<number>();
@@ -31,7 +36,34 @@ export function* checkProgress(
   }
   yield* endlessLoops(net, space);
   yield* instantCycles(net, space, instant);
-  yield* deadTasks(net, space, stuck);
+  yield* deadTasks(net, liveTasks(net, space, budget), stuck);
+}
+
+/**
+ * Once a detour has made the end of the net certain, the other tokens no longer matter. Keeping
+ * them would make a state for every set of parallel branches that have given up.
+ */
+function shortcutToEnd({ structure, asides }: NetAnalysis): (move: Move) => Marking | undefined {
+  const epilogue = findEpilogue(structure);
+  return ({ step: { kind, task }, outcome }) => {
+    const isOnDetour =
+      (kind !== 'start' && kind !== 'finish') || asides.slots.has(taskSlot(task.id));
+    const ending = isOnDetour ? outcome.filter((slot) => epilogue.has(slot)) : [];
+    return ending.length > 0 ? markingOf(ending) : undefined;
+  };
+}
+
+/** The slots of the tasks that some run starts. */
+function liveTasks(net: NetAnalysis, space: StateSpace, budget: Budget): Set<Slot> {
+  const live = new Set(space.states.flatMap(({ marking }) => marking.filter(isTask)));
+  // A shortcut may have hidden some. The run to a late task shows many earlier ones.
+  for (const { id } of space.tookShortcut ? net.tasks.toReversed() : []) {
+    if (live.has(taskSlot(id))) continue;
+    const trail = net.findAny(covering([taskSlot(id)]), budget);
+    const started = trail ? movesOf(trail).flatMap(({ outcome }) => outcome.filter(isTask)) : [];
+    for (const slot of started) live.add(slot);
+  }
+  return live;
 }
 
 /** Reports each task that is left waiting once, and adds it to `stuck`. */
@@ -110,9 +142,8 @@ function* endlessLoops(net: NetAnalysis, space: StateSpace): Generator<Problem> 
 }
 
 /** Tasks that are dead only because an earlier one is are named with it. */
-function* deadTasks(net: NetAnalysis, space: StateSpace, stuck: Set<number>): Generator<Problem> {
+function* deadTasks(net: NetAnalysis, live: Set<Slot>, stuck: Set<number>): Generator<Problem> {
   const { flow } = net.structure;
-  const live = new Set(space.states.flatMap(({ marking }) => marking.filter(isTask)));
   const explained = new Set<Slot>();
   const byInflow = net.graph.tasks.toSorted((a, b) => a.inputs.length - b.inputs.length);
   const connected = new Set(net.tasks);
