@@ -11,6 +11,10 @@ export interface TaskFacts {
   afterMs?: number | null;
   mutex?: string | null;
   ends?: string | null;
+  fails?: string | null;
+  final?: boolean;
+  /** The names of the tasks whose work is undone before it is offered. */
+  undoes?: string[];
   /** Its name, or true if only this much is known. */
   subnet?: string | boolean;
   each?: {
@@ -21,6 +25,12 @@ export interface TaskFacts {
     open: boolean;
     sequential: boolean;
   } | null;
+}
+
+interface Timing {
+  afterMs?: number | null;
+  at?: string | null;
+  everyMs?: number | null;
 }
 
 export function taskNode(facts: TaskFacts): Node {
@@ -46,8 +56,10 @@ function shapeOf({ work, afterMs, subnet }: TaskFacts): Shape {
   return work ? 'work' : 'step';
 }
 
-function notesOn({ afterMs, mutex, ends, subnet, each }: TaskFacts): string[] {
+function notesOn(facts: TaskFacts): string[] {
+  const { afterMs, mutex, subnet, each, final, undoes = [] } = facts;
   return [
+    undoes.length > 0 && `first undoes ${undoes.join(', ')}`,
     typeof afterMs === 'number' && `after ${describeDuration(afterMs)}`,
     typeof subnet === 'string' && `runs subnet ${subnet}`,
     each && `each ${each.as} in ${each.in}`,
@@ -56,8 +68,24 @@ function notesOn({ afterMs, mutex, ends, subnet, each }: TaskFacts): string[] {
     each?.wait === false && 'does not wait',
     each?.open && 'more may be added',
     mutex && `mutex ${mutex}`,
-    ends && (ends === 'case' ? 'cancels the case' : 'ends this net'),
+    final && 'final: no undo after this',
+    endingOf(facts),
   ].filter((note) => typeof note === 'string');
+}
+
+function endingOf({ ends, fails }: TaskFacts): string | undefined {
+  if (fails) return `fails the case: ${fails}`;
+  if (ends) return ends === 'case' ? 'cancels the case' : 'ends this net';
+  return undefined;
+}
+
+/** When a deadline or a reminder comes. */
+export function dueLabels({ afterMs, at, everyMs }: Timing): string[] {
+  return [
+    typeof afterMs === 'number' && `after ${describeDuration(afterMs)}`,
+    at ? `at ${at}` : undefined,
+    typeof everyMs === 'number' && `every ${describeDuration(everyMs)}`,
+  ].filter((label) => typeof label === 'string');
 }
 
 /** A label for each branch, from its guard. Under `xor` the first true guard wins, so order shows. */

@@ -1,7 +1,8 @@
 import type { Compiled } from '../partition/compile.js';
 import { type NetLayout, type Site, usersOf } from '../partition/layout.js';
 import type { Placement } from '../partition/placement.js';
-import { branchLabels, taskNode } from './captions.js';
+import { at } from '../schema/graph.js';
+import { branchLabels, dueLabels, taskNode } from './captions.js';
 import type { Drawing, Node, Region, Sheet } from './model.js';
 import { SheetBuilder, START } from './sheet-builder.js';
 
@@ -26,6 +27,10 @@ function drawNet(net: NetLayout, placement: Placement): Sheet {
     next.forEach(({ to }, index) => sheet.connect('flow', name, to, labels[index]));
     if (milestone !== undefined) sheet.connect('milestone', milestone, name);
     if (Array.isArray(cancels)) for (const target of cancels) sheet.connect('cancel', name, target);
+    connectRecovery(sheet, site);
+  }
+  for (const { name, role } of net.graph.net.undoTasks) {
+    sheet.add({ id: name, shape: 'undo', name, role });
   }
   for (const { id, name } of net.graph.places) {
     if (name === undefined) continue;
@@ -36,6 +41,20 @@ function drawNet(net: NetLayout, placement: Placement): Sheet {
     for (const task of next) sheet.connect('flow', name, task);
   }
   return sheet.build(netName === undefined ? undefined : `subnet ${netName}`);
+}
+
+function connectRecovery(sheet: SheetBuilder, site: Site): void {
+  const { name, errors, deadline } = site.task;
+  for (const { code, next } of errors) {
+    for (const to of next) sheet.connect('error', name, to, [code]);
+  }
+  if (deadline) {
+    const kind = deadline.keep ? 'reminder' : 'deadline';
+    for (const to of deadline.next) sheet.connect(kind, name, to, dueLabels(deadline));
+  }
+  // The layout moves the undo of a plain multiple-instance task to its instances.
+  const { undo } = (site.subnet?.implicit ? at(site.subnet.sites, 0) : site).task;
+  if (undo !== undefined) sheet.connect('undo', name, undo);
 }
 
 function nodeOf(site: Site, placement: Placement): Node {

@@ -8,6 +8,7 @@ const BRACKETS: Record<Shape, [string, string]> = {
   step: ['(', ')'],
   timer: ['{{', '}}'],
   subnet: ['[[', ']]'],
+  undo: ['[/', '/]'],
   place: ['([', '])'],
   start: ['((', '))'],
   reference: ['>', ']'],

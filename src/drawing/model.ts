@@ -16,7 +16,7 @@ export interface Sheet {
 }
 
 /** A `reference` stands for something that is drawn elsewhere, or that only a partner knows. */
-export type Shape = 'work' | 'step' | 'timer' | 'subnet' | 'place' | 'start' | 'reference';
+export type Shape = 'work' | 'step' | 'timer' | 'subnet' | 'undo' | 'place' | 'start' | 'reference';
 
 export interface Node {
   /** Unique within its sheet. */
@@ -34,7 +34,7 @@ export interface Node {
 }
 
 /** To add a kind, name it here and give it a look in `EDGE_STYLES`. */
-export type EdgeKind = 'flow' | 'milestone' | 'cancel';
+export type EdgeKind = 'flow' | 'error' | 'deadline' | 'reminder' | 'undo' | 'milestone' | 'cancel';
 
 export interface Edge {
   from: string;

@@ -17,10 +17,16 @@ export interface EdgeStyle {
   head: 'arrow' | 'dot' | 'cross';
   /** Written on every such edge, so that the picture needs no key. */
   label?: string;
+  /** Whether its target comes after its source, and so belongs lower on the page. */
+  leadsOn?: boolean;
 }
 
 export const EDGE_STYLES: Record<EdgeKind, EdgeStyle> = {
-  flow: { colour: MUTED, head: 'arrow' },
+  flow: { colour: MUTED, head: 'arrow', leadsOn: true },
+  error: { colour: '#c92a2a', head: 'arrow', label: 'on error', leadsOn: true },
+  deadline: { colour: '#a85500', head: 'arrow', label: 'deadline', leadsOn: true },
+  reminder: { colour: '#a85500', dashes: '6 4', head: 'arrow', label: 'reminder', leadsOn: true },
+  undo: { colour: '#6741d9', dashes: '2 4', head: 'arrow', label: 'undone by', leadsOn: true },
   milestone: { colour: '#0b7285', dashes: '2 4', head: 'dot', label: 'while' },
   cancel: { colour: '#c92a2a', dashes: '6 4', head: 'cross', label: 'cancels' },
 };

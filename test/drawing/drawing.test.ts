@@ -6,6 +6,7 @@ import { renderMermaid } from '../../src/drawing/mermaid.js';
 import type { Drawing } from '../../src/drawing/model.js';
 import { coloursOf } from '../../src/drawing/styles.js';
 import { arrange } from '../../src/drawing/svg/layout.js';
+import { levelsOf } from '../../src/drawing/svg/levels.js';
 import { renderSvg } from '../../src/drawing/svg/render.js';
 import { chain, schemaOf } from '../schema/analysis/schemas.js';
 import { compiled, scenarioFiles } from '../support/schemas.js';
@@ -80,6 +81,59 @@ describe('a whole schema', () => {
     expect(regions).toMatchObject([{ manager: 'a' }]);
     const framed = nodes.filter(({ region }) => region !== undefined).map(({ name }) => name);
     expect(framed.sort()).toEqual(['bid', 'expire', 'live', 'open', 'sell']);
+  });
+});
+
+describe('what can go wrong', () => {
+  const drawing = drawSchema(
+    compiled(
+      schemaOf(`tasks:
+        plan: { writes: [x, y], deadline: { at: y, keep: true, every: PT1H, next: nudge }, next: book }
+        nudge: {}
+        book: { each: { in: x, as: seat }, undo: release, next: pay }
+        pay:
+          errors: { DECLINED: retry, EXPIRED: retry }
+          deadline: { after: P1D, next: give-up }
+          next: issue
+        retry: { undoes: [book], next: book }
+        give-up: { work: false, fails: UNPAID }
+        issue: { final: true }
+        release: { reads: [seat] }`),
+    ),
+  );
+
+  it('has edges of its own', () => {
+    expect(edgesOf(drawing).filter((edge) => !edge.startsWith('flow'))).toEqual([
+      'undo book release undone by',
+      'error pay retry on error; DECLINED; EXPIRED',
+      'deadline pay give-up deadline; after 1 d',
+      'reminder plan nudge reminder; at y; every 1 h',
+    ]);
+  });
+
+  it('is noted on the tasks', () => {
+    const names = ['release', 'retry', 'give-up', 'issue'];
+    expect(names.map((name) => nodeOf(drawing, name))).toMatchObject([
+      { shape: 'undo', role: 'a' },
+      { notes: ['first undoes book'] },
+      { notes: ['fails the case: UNPAID'] },
+      { notes: ['final: no undo after this'] },
+    ]);
+  });
+
+  it('puts the target of each edge below its source', () => {
+    const levelOf = levelsOf(drawing.sheets[0]);
+    expect(['plan', 'nudge', 'book', 'release', 'pay', 'give-up'].map(levelOf)).toEqual([
+      1, 2, 2, 3, 3, 4,
+    ]);
+  });
+
+  it('shows in both formats', () => {
+    expect(renderMermaid(drawing)).toContain('[/"release<br>(a)"/]');
+    expect(renderMermaid(drawing)).toContain('-->|"on error<br>DECLINED<br>EXPIRED"|');
+    for (const kind of ['error', 'deadline', 'reminder', 'undo']) {
+      expect(renderSvg(drawing)).toContain(`marker-end="url(#tutti-${kind})"`);
+    }
   });
 });
 

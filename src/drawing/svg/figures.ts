@@ -11,6 +11,7 @@ const CORNER = 6;
 const SMALL = 11;
 const OUTLINES: Partial<Record<Shape, Attributes>> = {
   step: { fill: PAPER },
+  undo: { 'stroke-dasharray': '6 3' },
   reference: { fill: PAPER, 'stroke-dasharray': '3 3' },
 };
 

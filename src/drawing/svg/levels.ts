@@ -1,6 +1,7 @@
 /** Prepares a sheet for layout: which way is down, and which edges are too long to follow. */
 import { flowOrder, Multimap } from '../../schema/analysis/digraph.js';
 import type { Edge, Node, Sheet } from '../model.js';
+import { EDGE_STYLES } from '../styles.js';
 
 /** The layout's time grows with the length of edges, and its stack with the height of a sheet. */
 const LONGEST_EDGE = 16;
@@ -10,7 +11,7 @@ const NAMES_PER_REFERENCE = 3;
 /** For each node, the most flows that lead to it without going round a loop. */
 export function levelsOf({ nodes, edges }: Sheet): (node: string) => number {
   const successors = new Multimap<string, string>();
-  for (const { kind, from, to } of edges) if (kind === 'flow') successors.add(from, to);
+  for (const { kind, from, to } of edges) if (EDGE_STYLES[kind].leadsOn) successors.add(from, to);
   // The search takes its last root first. Beginning where flows begin finds the true loops.
   const targets = new Set(edges.map(({ to }) => to));
   const roots = nodes
