@@ -1,7 +1,7 @@
 import type { Flow, Net, Partition, Place, Task, Transition } from '#proto';
 import { groupBy } from '../partition/grouping.js';
-import { rolesNamedIn } from '../partition/neighbours.js';
-import { branchLabels, type TaskFacts, taskNode } from './captions.js';
+import { flowsOf, rolesNamedIn } from '../partition/neighbours.js';
+import { branchLabels, dueLabels, type TaskFacts, taskNode } from './captions.js';
 import type { Drawing, Region, Sheet } from './model.js';
 import { SheetBuilder, START } from './sheet-builder.js';
 
@@ -42,7 +42,11 @@ class NetView {
     this.#addTasksManagedElsewhere();
     this.#addPlaces();
     if (start) this.#sheet.connect('flow', START, this.#targetOf(start));
-    for (const transition of this.#transitions.values()) this.#connect(transition);
+    for (const transition of this.#transitions.values()) {
+      this.#connect(transition);
+      this.#connectDetours(transition);
+    }
+    for (const task of this.#tasks.values()) this.#connectUndo(task);
     return this.#sheet.build(id === 0 ? undefined : `subnet #${id}`);
   }
 
@@ -66,7 +70,7 @@ class NetView {
   /** Their manager alone knows what leads to them and where their branches go. */
   #addTasksManagedElsewhere(): void {
     for (const task of this.#tasks.values()) {
-      if (this.#transitions.has(task.id)) continue;
+      if (this.#transitions.has(task.id) || task.compensates.length > 0) continue;
       const node = taskNode(this.#doersFacts(task));
       const notes = [...(node.notes ?? []), ...branchLabels(task.split, guardsOf(task)).flat()];
       this.#sheet.add({ ...node, notes }, { id: `around ${task.name}`, manager: task.manager });
@@ -93,7 +97,7 @@ class NetView {
 
   #addPlaces(): void {
     const transitions = [...this.#transitions.values()];
-    const flows = [...transitions.flatMap(({ outputs }) => outputs), this.net.start ?? []].flat();
+    const flows = [...transitions.flatMap(flowsOf), this.net.start ?? []].flat();
     const names = new Map(flows.map(({ place, target }) => [place, target]));
     const watched = new Set(transitions.map(({ milestone }) => milestone));
     for (const place of this.#inNet(this.partition.places).values()) {
@@ -123,7 +127,9 @@ class NetView {
 
   #connect({ id, name, role, split, outputs, milestone, withdraws, clears }: Transition): void {
     const own = this.#tasks.get(id);
-    const guards = own ? guardsOf(own) : outputs.map(({ guarded }) => (guarded ? `guard of ${role}` : ''));
+    const guards = own
+      ? guardsOf(own)
+      : outputs.map(({ guarded }) => (guarded ? `guard of ${role}` : ''));
     const labels = branchLabels(split, guards);
     outputs.forEach((flow, index) =>
       this.#sheet.connect('flow', name, this.#targetOf(flow), labels[index]),
@@ -136,6 +142,27 @@ class NetView {
       ...clears.flatMap((place) => this.#entrances.get(place) ?? []),
     ];
     for (const target of cancelled) this.#sheet.connect('cancel', name, target);
+  }
+
+  /** A manager is not told the codes of a partner's errors. */
+  #connectDetours({ id, name, detours, deadline }: Transition): void {
+    detours.forEach(({ flows }, index) => {
+      const due = index === detours.length - 1 ? deadline : null;
+      const kind = due ? (due.keep ? 'reminder' : 'deadline') : 'error';
+      const code = this.#tasks.get(id)?.errors[index]?.code ?? 'error';
+      const labels = due ? dueLabels({ ...due.due, everyMs: due.everyMs }) : [code];
+      for (const flow of flows) this.#sheet.connect(kind, name, this.#targetOf(flow), labels);
+    });
+  }
+
+  #connectUndo({ name, role, compensates, call, undo }: Task): void {
+    const { tasks } = this.partition;
+    if (compensates.length > 0) this.#sheet.add({ id: name, shape: 'undo', name, role });
+    const instance = tasks.find((task) => task.instance && task.net === call?.net);
+    const undoer = tasks.find(({ id }) => id === (instance?.undo ?? undo)?.task);
+    if (!undoer) return;
+    this.#sheet.add({ id: undoer.name, shape: 'undo', name: undoer.name, role: undoer.role });
+    this.#sheet.connect('undo', name, undoer.name);
   }
 
   #targetOf({ place, target, holder }: Flow): string {
@@ -160,6 +187,7 @@ function managersFacts(transition: Transition): TaskFacts {
     split: { kind: split, outputs: outputs.length },
     mutex: mutex === null ? null : `#${mutex}`,
     ends,
+    fails: transition.fails,
     subnet: composite,
   };
 }
