@@ -59,7 +59,7 @@ export class HandlerRun implements HandlerContext {
         if (error instanceof BusinessError) {
           const completion = {
             id,
-            error: { code: String(error.code as unknown), message: error.detail },
+            error: { code: error.code, message: error.detail },
           };
           resolve({ kind: 'complete', id, completion, byHandler: true });
         } else {

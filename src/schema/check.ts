@@ -1,7 +1,6 @@
 import { checkSoundness, type Soundness } from './analysis/soundness.js';
 import type { Schema } from './model.js';
 import { parseSchema } from './parse.js';
-import type { Problem } from './problem.js';
 
 export interface CheckResult extends Soundness {
   /** Present unless the verdict is `invalid`. */

@@ -4,7 +4,7 @@ import { type Path, suggest } from './problem.js';
 
 export interface Usage {
   /** The fields that it may name, and what to do about another. By default it may name any. */
-  visible?: { fields: string[]; owner: string };
+  visible?: { fields: string[]; owner: string; listedIn: 'reads' | 'input' };
   /** The CEL types that it may give. */
   gives?: [name: string, ...types: string[]];
   /** Whether it may ask about the past. */
@@ -29,7 +29,7 @@ export function validateExpression(
   }
   const { type, fields, earlier, counted } = expression;
   if (gives && ![...gives, 'dyn'].some((allowed) => type.startsWith(allowed))) {
-    report(`\`${source}\` gives a ${type}.`, `Make it give a ${gives[0]}.`);
+    report(`\`${source}\` gives a value of type ${type}.`, `Make it give a ${gives[0]}.`);
   }
   if (!hasHistory && earlier.length + counted.length > 0) {
     report(
@@ -47,7 +47,10 @@ export function validateExpression(
       const otherwise = `For text, write '"${name}"'. For a field, declare it.`;
       report(`There is no field "${name}".`, suggest(name, visible?.fields ?? [], otherwise));
     } else if (visible && !visible.fields.includes(name)) {
-      report(`"${visible.owner}" uses "${name}", which it does not read.`, 'Add it to "reads".');
+      report(
+        `"${visible.owner}" uses "${name}", which it does not read.`,
+        `Add it to "${visible.listedIn}".`,
+      );
     }
   }
 }

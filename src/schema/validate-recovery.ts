@@ -14,7 +14,12 @@ export function validateCaseRules(findings: Findings): void {
   const { cancel, deadline, input } = findings.schema;
   for (const role of cancel.by) findings.expect('role', role, ['cancel', 'by', role]);
   findings.expect('task', cancel.until, ['cancel', 'until']);
-  if (deadline) validateDue(findings, deadline, ['deadline'], { fields: input, owner: 'deadline' });
+  if (deadline)
+    validateDue(findings, deadline, ['deadline'], {
+      fields: input,
+      owner: 'deadline',
+      listedIn: 'input',
+    });
 }
 
 export function validateRecovery(findings: Findings): void {
@@ -53,7 +58,7 @@ export function validateRecovery(findings: Findings): void {
     const plain = normalizeTask(name, { role, reads });
     const fix = 'Give it only "role" and "reads".';
     enforce(findings, task, [
-      [!isDeepStrictEqual(task, plain), '', 'is an undo, and does more', fix],
+      [!isDeepStrictEqual(task, plain), 'role', 'is an undo, and does more', fix],
     ]);
     // The item of the multiple-instance task that it undoes is a field for it too.
     const items = net.tasks.flatMap(({ undo, each, net: subnet }) =>

@@ -15,7 +15,10 @@ export function validateTask(findings: Findings, task: Task, incomingFlows: numb
     path('next', task.split === 'xor' ? index : to);
 
   const fields = [...task.reads, ...writtenFields(task)].filter((name) => name !== task.each?.as);
-  const usage = { visible: { fields, owner: task.name }, hasHistory: true };
+  const usage = {
+    visible: { fields, owner: task.name, listedIn: 'reads' as const },
+    hasHistory: true,
+  };
 
   findings.expect('role', task.role, path('role'));
   findings.expect('role', task.manager, path('manager'));

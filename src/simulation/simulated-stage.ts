@@ -1,4 +1,5 @@
 import { TuttiError } from '../api/errors.js';
+import type { ChangeReport } from '../api/operations.js';
 import type { Completion, CompletionAnswer, Fields } from '../api/types.js';
 import { detailOf, statusOf } from '../choreography/views.js';
 import type { Compiled } from '../partition/compile.js';
@@ -12,6 +13,8 @@ const LEASE_MS = 100 * 365 * 86_400_000;
 export class SimulatedStage implements Stage {
   readonly world: World;
   caseId = '';
+  /** The report of the latest rollback or migration. */
+  lastChange?: ChangeReport;
   readonly #initiator: string;
   /** The last thing heard of each work item. */
   readonly #news = new Map<string, string>();
@@ -27,6 +30,7 @@ export class SimulatedStage implements Stage {
       orgs: schema.roles,
       observe: (notice) => {
         if (notice.kind === 'granted') this.#news.set(notice.item.id, notice.kind);
+        else if (notice.kind === 'changed') this.lastChange = notice.report;
         else if ('id' in notice) this.#news.set(notice.id, notice.kind);
       },
     });

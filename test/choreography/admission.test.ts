@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { Batch, Frame, Status } from '#proto';
+import { Batch, Frame, Order, Recall, Status } from '#proto';
 import { laneOf } from '../../src/choreography/channel/lane.js';
 import { Link } from '../../src/choreography/channel/link.js';
 import { World } from '../../src/simulation/world.js';
@@ -65,7 +65,15 @@ describe("a partner's frame", () => {
   });
 
   type Change = Parameters<ReturnType<typeof setUp>['copy']>[0];
-  const ref = { scope: '', task: 2, work: '0123456789abcdef' };
+  const task = compiled(RELAY)
+    .partitions.flatMap(({ tasks }) => tasks)
+    .find(({ role }) => role === 'c')?.id;
+  const ref = { scope: '', task, work: '0123456789abcdef' };
+  const petition = { by: null, reason: 'because' };
+  const instead =
+    (body: object): Change =>
+    (frame) =>
+      Object.assign(frame, { token: null, ...body });
   it.each<[string, string, Change, string]>([
     [
       'a token on the flow of another role',
@@ -116,20 +124,43 @@ describe("a partner's frame", () => {
     [
       'an ending that is not its to announce',
       'b',
-      (frame) => Object.assign(frame, { token: null, end: { status: Status.COMPLETED } }),
+      instead({ end: { status: Status.COMPLETED } }),
       'holds no role',
     ],
     [
       'a cancellation that is not its to make',
       'b',
-      (frame) =>
-        Object.assign(frame, { token: null, stop: { scope: '', end: { status: Status.CANCELLED } } }),
+      instead({ stop: { scope: '', end: { status: Status.CANCELLED } } }),
       'holds no role',
     ],
     [
       'a withdrawal of work that it does not manage',
       'b',
-      (frame) => Object.assign(frame, { token: null, withdraw: ref }),
+      instead({ withdraw: ref }),
+      'holds no role',
+    ],
+    [
+      'a request to cancel that the schema does not allow it',
+      'b',
+      instead({ cancel: petition }),
+      'holds no role',
+    ],
+    [
+      'a suspension, which only the initiator may order',
+      'b',
+      instead({ pause: { on: true, petition } }),
+      'holds no role',
+    ],
+    [
+      'a step of a rollback',
+      'b',
+      instead({ order: { wave: '', step: Order.Step.APPLY, petition } }),
+      'holds no role',
+    ],
+    [
+      'a call to undo everything',
+      'b',
+      instead({ recall: { round: '', kind: Recall.Kind.ALL, scope: '' } }),
       'holds no role',
     ],
   ])('is refused, with a reply, if it holds %s', (_, from, change, reason) => {

@@ -2,10 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { ALL_FAULTS } from '../../src/simulation/faults.js';
 import { World } from '../../src/simulation/world.js';
 import { compiled, RELAY } from '../support/schemas.js';
-import { simulate } from '../support/simulated.js';
-
-const schemaOf = (body: string) =>
-  `name: case\nroles: [a, b, c]\n${body.replaceAll(/^ {6}/gm, '')}`;
+import { schemaOf, simulate } from '../support/simulated.js';
 
 describe('joins', () => {
   it('does not fire an AND-join on two tokens of one flow, and reports the case as stuck', () => {
@@ -217,7 +214,9 @@ describe('incidents', () => {
     };
     const { world, stage, offered, detail } = simulate(RELAY, { n: 1 }, { handlers: { first } });
     world.sleep(Infinity);
-    const shares = [500, 1000, 2000, 4000].map((ms, n) => (Number(times[n + 1]) - Number(times[n])) / ms);
+    const shares = [500, 1000, 2000, 4000].map(
+      (ms, n) => (Number(times[n + 1]) - Number(times[n])) / ms,
+    );
     expect(shares.every((share) => share >= 0.75 && share <= 1)).toBe(true);
     expect(new Set(shares).size, 'jitter').toBe(4);
     expect(detail('b').incidents[0]?.message).toContain('no stock');

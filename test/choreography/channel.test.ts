@@ -31,7 +31,15 @@ function backUp(disk: Disk) {
   const copy = new Disk();
   const { lanes, deployments } = disk.restore();
   const batches = [...disk.outbox.values()].flat();
-  const nothing = { entries: [], cases: [], agenda: [], offAgenda: [], shelved: [], unshelved: [], presences: [] };
+  const nothing = {
+    entries: [],
+    cases: [],
+    agenda: [],
+    offAgenda: [],
+    shelved: [],
+    unshelved: [],
+    presences: [],
+  };
   copy.commit({ at: 0, lanes, deployments, batches, ...nothing });
   return copy;
 }

@@ -8,9 +8,7 @@ function mistakes(tasks: string, rest = '{}'): string[] {
   const source = { ...schemaOf(`tasks: { ${tasks} }`), ...(parse(rest) as object) };
   const { verdict, problems } = checkSource(source);
   if (verdict !== 'invalid') return [];
-  return problems.map(
-    ({ path, message }) => `${path.filter((key) => key !== '').join('.')}: ${message}`,
-  );
+  return problems.map(({ path, message }) => `${path.join('.')}: ${message}`);
 }
 
 describe('errors and fails', () => {
@@ -52,7 +50,7 @@ describe("a task's deadline", () => {
       'after: PT1S, keep: true, every: often, next: t',
       ': "t" has no valid interval of 100 ms or more.',
     ],
-    [`at: '1.5', next: t`, '.at: `1.5` gives a double.'],
+    [`at: '1.5', next: t`, '.at: `1.5` gives a value of type double.'],
     ['at: gone, next: t', '.at: There is no field "gone".'],
     [`at: 'previous("x")', next: t`, '.at: Only guards and "set" can ask about the past.'],
   ])('{ %s }', (keys, mistake) => {
@@ -84,7 +82,7 @@ describe('undo', () => {
     ['t: { final: true, undo: u }, u: {}', 'tasks.t.undo: "t" is final, and so is never undone.'],
     ['t: { undo: u, next: u }, u: {}', `tasks.t.next.u: ${apart}`],
     ['t: { undo: u, errors: { E: u } }, u: {}', `tasks.t.errors.E.u: ${apart}`],
-    ['t: { undo: u }, u: { writes: [x] }', 'tasks.u: "u" is an undo, and does more.'],
+    ['t: { undo: u }, u: { writes: [x] }', 'tasks.u.role: "u" is an undo, and does more.'],
     ['t: { undo: u }, u: { role: nobody }', 'tasks.u.role: There is no role "nobody".'],
     ['t: { undo: u }, u: { reads: [item] }', 'tasks.u.reads.item: There is no field "item".'],
     ['t: { undoes: [gone] }', 'tasks.t.undoes.gone: There is no task "gone".'],
@@ -143,7 +141,7 @@ describe('asking about the past', () => {
       mistakes(`t: { split: xor, next: [{ to: t, when: '${when}' }] }`);
     expect(guarded('runs("t") < 3')).toEqual([]);
     expect(guarded('[runs("t")]')).toEqual([
-      expect.stringMatching(/^tasks.t.next.0: .* gives a list/),
+      expect.stringMatching(/^tasks.t.next.0: .* gives a value of type list/),
     ]);
   });
 

@@ -1,10 +1,16 @@
 import { Batch, Frame } from '#proto';
+import type { ChangeRequest, Intervention } from '../../src/api/operations.js';
 import type { Completion } from '../../src/api/types.js';
 import { CONTROL_LANE } from '../../src/choreography/channel/lane.js';
 import { detailOf } from '../../src/choreography/views.js';
 import { SimulatedStage } from '../../src/simulation/simulated-stage.js';
 import type { World, WorldOptions } from '../../src/simulation/world.js';
 import { compiled } from './schemas.js';
+
+/** A schema with three roles, from text that is indented as in the tests. */
+export function schemaOf(body: string) {
+  return `name: case\nroles: [a, b, c]\n${body.replaceAll(/^ {6}/gm, '')}`;
+}
 
 /** A started case on simulated peers, with shorthands for what tests do to it. */
 export function simulate(
@@ -44,6 +50,18 @@ export function simulate(
     perform(task: string, output?: Completion['output'], rest?: Partial<Completion>) {
       const item = claim(task);
       return stage.complete(item, { id: item.id, output, ...rest });
+    },
+    act(org: string, action: Intervention) {
+      world.settle();
+      world.call(org, { ...action, id: stage.caseId });
+      world.settle();
+    },
+    /** Leaves it time enough to give up. */
+    change(request: ChangeRequest) {
+      world.call('a', { ...request, id: stage.caseId });
+      world.sleep(20_000);
+      if (!stage.lastChange) throw new Error('the change has not ended');
+      return stage.lastChange;
     },
     detail: (org: string) => detailOf(inspect(org)),
     history: (org: string) => world.peer(org).history(stage.caseId),

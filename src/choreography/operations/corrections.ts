@@ -4,11 +4,13 @@ import { TuttiError } from '../../api/errors.js';
 import { ValueError } from '../../schema/json.js';
 import { suggest } from '../../schema/problem.js';
 import { resolveIncident } from '../agents/incidents.js';
+import { advanceAll } from '../agents/manager.js';
 import { publicationsOf } from '../agents/results.js';
 import { resume } from '../agents/task-agent.js';
 import { encodeValue, validTime } from '../case/data.js';
 import { digest, valueId } from '../case/ids.js';
 import { versionOf, without, withVersions, writerOf } from '../case/past.js';
+import { UNTIMED } from '../case/state.js';
 import type { Plan } from '../plan.js';
 import type { Step } from '../step.js';
 
@@ -64,6 +66,7 @@ export function takeCorrections(step: Step, values: Value[], party?: string): vo
     resolveIncident(step, work.id);
     resume(step, work);
   }
+  advanceAll(step, step.state.regions.inGroup(UNTIMED));
 }
 
 function lacks({ state, plan }: Step, work: Work, field: number): boolean {

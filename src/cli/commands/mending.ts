@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { Actor, Intervention, Reason } from '../../api/operations.js';
+import type { Intervention, Reason } from '../../api/operations.js';
 import { detailLines } from '../case-lines.js';
 import { connect } from '../connect.js';
 import { actorOf, jsonArgument } from '../inputs.js';
@@ -18,7 +18,7 @@ export async function intervene(context: Context, ...parameters: unknown[]): Pro
   const { case: reference = '', output, value, ...rest } = given;
   const action = {
     ...rest,
-    ...actorOf(rest as Actor),
+    ...actorOf(rest),
     kind: command.name(),
     output: output === undefined ? undefined : jsonArgument(output, 'The output'),
     value:

@@ -1,0 +1,364 @@
+import { describe, expect, it } from 'vitest';
+import { ALL_FAULTS } from '../../src/simulation/faults.js';
+import { World } from '../../src/simulation/world.js';
+import { compiled, RELAY } from '../support/schemas.js';
+import { schemaOf, simulate } from '../support/simulated.js';
+
+const HOUR = 3_600_000;
+
+describe('an operator', () => {
+  it('suspends a case everywhere, and a result waits until it is resumed', () => {
+    const { stage, claim, offered, act } = simulate(RELAY, { n: 1 });
+    const first = claim('first');
+    act('a', { kind: 'suspend' });
+    expect(stage.complete(first, { id: first.id, output: { x: 1 } }).ok).toBe(true);
+    expect(offered()).toEqual([]);
+    expect(() => act('b', { kind: 'resume' })).toThrow('only it may resume');
+    act('a', { kind: 'resume' });
+    expect(offered()).toEqual(['second']);
+  });
+
+  it('suspends one task, and cannot touch those of a partner', () => {
+    const { offered, act } = simulate(RELAY, { n: 1 });
+    expect(offered()).toEqual(['first']);
+    expect(() => act('a', { kind: 'skip', task: 'first' })).toThrow('a has no "first" under way');
+    act('b', { kind: 'suspend', task: 'first' });
+    expect(offered()).toEqual([]);
+    act('b', { kind: 'resume', task: 'relay/first' });
+    expect(offered()).toEqual(['first']);
+  });
+
+  it('skips and performs tasks, and is recorded with the reason', () => {
+    const { stage, claim, offer, act, history } = simulate(RELAY, { n: 1 });
+    const first = claim('first');
+    act('b', { kind: 'skip', task: 'first', as: 'kim', reason: 'not needed' });
+    expect(stage.complete(first, { id: first.id, output: { x: 1 } }).ok).toBe(false);
+    expect(offer('second').input).toEqual({ x: null });
+    expect(() => act('c', { kind: 'perform', task: 'second', output: { y: 'two' } })).toThrow(
+      'must be number',
+    );
+    act('c', {
+      kind: 'perform',
+      task: 'second',
+      output: { y: 2 },
+      validFrom: '2029-06-01T00:00:00Z',
+    });
+
+    expect(offer('third').input).toEqual({ y: 2 });
+    expect(history('b')).toContainEqual(
+      expect.objectContaining({ detail: 'skip', task: 'first', by: 'kim', reason: 'not needed' }),
+    );
+    expect(history('c').filter(({ event }) => event === 'intervened')).toHaveLength(1);
+    expect(history('a').find(({ event }) => event === 'learned')?.validFrom).toBe(
+      '2029-06-01T00:00:00.000Z',
+    );
+  });
+
+  it("corrects its own data, which mends a partner's guard, and history keeps both values", () => {
+    const { perform, offered, act, history } = simulate(
+      schemaOf(`
+      data: { order: {} }
+      start: enter
+      tasks:
+        enter: { role: b, writes: [order], next: sort }
+        sort: { role: c, work: false, reads: [order], split: xor, next: [{ to: rush, when: order.urgent }] }
+        rush: { role: a }`),
+    );
+    perform('enter', { order: {} });
+    const correction = { kind: 'correct', field: 'order', value: { urgent: true } } as const;
+    expect(() => act('c', correction)).toThrow('tutti ask CASE b');
+    act('b', correction);
+    expect(offered()).toEqual(['rush']);
+    expect(history('c').flatMap(({ data }) => data ?? [])).toEqual([
+      { order: {} },
+      { order: { urgent: true } },
+    ]);
+  });
+
+  it('moves the flow past its own tasks, and no further', () => {
+    const { offered, act } = simulate(
+      schemaOf(`
+      data: { ok: {} }
+      start: one
+      tasks:
+        one: { role: b, next: two }
+        two: { role: b, writes: [ok], split: xor, next: [{ to: review, when: ok }, ship] }
+        review: { role: c, next: archive }
+        archive: { role: b }
+        ship: { role: a }`),
+    );
+    expect(offered()).toEqual(['one']);
+    expect(() => act('b', { kind: 'move', task: 'one', to: 'archive' })).toThrow(
+      'It can go to two, review, ship',
+    );
+    act('b', { kind: 'move', task: 'one', to: 'review' });
+    expect(offered()).toEqual(['review']);
+  });
+
+  it('asks a partner, who can dismiss the request', () => {
+    const { stage, act } = simulate(RELAY, { n: 1 });
+    act('a', { kind: 'ask', org: 'b', as: 'kim', reason: 'please hurry' });
+    expect(stage.look().incidents).toEqual(['b: kim at a asks: please hurry']);
+    act('b', { kind: 'dismiss' });
+    expect(stage.look().incidents).toEqual([]);
+  });
+});
+
+describe('responsible agents', () => {
+  const policy = () => ({
+    responsible: ['ann', 'ben', 'cy', 'di'],
+    owner: 'olga',
+    escalateAfterMs: HOUR,
+  });
+
+  it('pass work down the line when away, declining or too slow, as far as the owner', () => {
+    const { world, act, detail } = simulate(RELAY, { n: 1 }, { policy });
+    const assignee = () => (world.settle(), detail('b').work[0]?.assignee);
+    expect(assignee()).toBe('ann');
+    for (const agent of ['ben', 'ann']) world.call('b', { kind: 'presence', agent, away: true });
+    expect(assignee()).toBe('cy');
+    expect(() => act('b', { kind: 'decline', as: 'di' })).toThrow(
+      'Nothing of that is assigned to di',
+    );
+    act('b', { kind: 'decline', as: 'cy' });
+    world.peer('b').restart();
+    expect(assignee()).toBe('di');
+    world.sleep(10 * HOUR);
+    expect(assignee()).toBe('olga');
+
+    expect(() => act('b', { kind: 'reassign', to: 'eve', as: 'cy' })).toThrow('Only olga');
+    expect(() => act('b', { kind: 'skip', task: 'first', as: 'eve' })).toThrow('Only ann or');
+    act('b', { kind: 'reassign', to: 'eve', as: 'olga' });
+    act('b', { kind: 'skip', task: 'first', as: 'eve' });
+    expect([...world.peer('b').disk.agenda.keys()]).toEqual([]);
+  });
+});
+
+describe('resources', () => {
+  const schema = compiled(
+    schemaOf(`
+      data: { n: {}, kind: {} }
+      input: [n, kind]
+      start: sort
+      tasks:
+        sort:
+          role: b
+          work: false
+          reads: [kind]
+          split: xor
+          next: [{ to: lift, when: kind == 1 }, { to: load, when: kind == 2 }, both]
+        lift: { role: b, reads: [n], errors: { RESOURCE_LATE: later, RESOURCE_DENIED: later } }
+        load: { role: b, reads: [n] }
+        both: { role: b, reads: [n] }
+        later: { role: b, reads: [n] }`),
+  );
+  const needs: Record<string, string[]> = {
+    lift: ['crane'],
+    load: ['dock'],
+    both: ['dock', 'crane'],
+  };
+
+  function yard(kinds: number[], resources: Record<string, number>, waitAtMostMs?: number) {
+    const policy = (_: string, task = '') => ({ needs: needs[task] ?? [], waitAtMostMs });
+    const world = new World({ orgs: ['a', 'b', 'c'], policy, resources });
+    world.deploy(schema);
+    for (const [n, kind] of kinds.entries()) {
+      world.call('a', { kind: 'start', schema: 'case', input: { n, kind } });
+      world.sleep(1);
+    }
+    const offers = () => (world.settle(), world.peer('b').offers());
+    const finishAll = () => {
+      const items = offers();
+      for (const { id } of items) {
+        world.call('b', { kind: 'claim', id, leaseMs: HOUR });
+        world.call('b', { kind: 'complete', id, completion: { id }, byHandler: false });
+      }
+      world.peer('b').restart();
+      return items.map(({ task, input }) => `${task} ${String(input.n)}`).sort();
+    };
+    return { world, finishAll };
+  }
+
+  it('are shared between cases in fair order, through restarts, with no deadlock over two', () => {
+    const { finishAll } = yard([1, 2, 3, 1, 3, 2], { crane: 1, dock: 1 });
+    expect(Array.from({ length: 6 }, finishAll)).toEqual([
+      ['lift 0', 'load 1'],
+      ['both 2'],
+      ['lift 3'],
+      ['both 4'],
+      ['load 5'],
+      [],
+    ]);
+  });
+
+  it('take the declared flow when denied or late, and are an incident without one', () => {
+    expect(yard([1], { crane: 0 }).finishAll()).toEqual(['later 0']);
+    const { world, finishAll } = yard([1, 1, 2, 2], { crane: 1, dock: 1 }, HOUR);
+    world.sleep(HOUR);
+    expect(finishAll()).toEqual(['later 1', 'lift 0', 'load 2']);
+    expect([...world.peer('b').disk.cases.values()].map(({ incidents }) => incidents)).toEqual([
+      0, 0, 0, 1,
+    ]);
+  });
+});
+
+describe('a rollback', () => {
+  const schema = schemaOf(`
+      data: { price: {}, room: {}, flight: {} }
+      output: [price, room]
+      start: quote
+      tasks:
+        quote: { role: b, writes: [price], next: [hotel, air] }
+        hotel: { role: b, reads: [price], writes: [room], undo: unbook, next: haggle }
+        haggle: { role: c, reads: [price], writes: [price], next: confirm }
+        air: { role: c, writes: [flight], next: confirm }
+        confirm: { role: a, join: and, reads: [price, flight], undo: retract, next: issue }
+        issue: { role: c, final: true, next: file }
+        file: { role: a }
+        unbook: { role: b, reads: [room] }
+        retract: { role: a }`);
+
+  function advanced(options = {}) {
+    const run = simulate(schema, {}, options);
+    run.perform('quote', { price: 10 });
+    run.perform('hotel', { room: 1 });
+    run.perform('air', { flight: 'F1' });
+    run.perform('haggle', { price: 8 });
+    run.perform('confirm');
+    return run;
+  }
+
+  it('names what it would do, and work that has no undo, before anything changes', () => {
+    const { change, offered } = advanced();
+    const { applied, findings } = change({ kind: 'rollback', to: 'hotel' });
+    expect(findings.map(({ kind, org, subject }) => `${kind} ${org} ${subject}`).sort()).toEqual([
+      'no-undo c haggle',
+      'undo a confirm',
+      'undo b hotel',
+      'withdraw c issue',
+    ]);
+    expect([
+      applied,
+      change({ kind: 'rollback', to: 'hotel', apply: true }).applied,
+      offered(),
+    ]).toEqual([false, false, ['issue']]);
+  });
+
+  it('undoes later work, restores the data, and leaves a parallel branch alone, under any faults', () => {
+    for (let seed = 0; seed < 15; seed++) {
+      const { world, stage, perform, offer, offered, history } = advanced({
+        seed,
+        faults: ALL_FAULTS,
+      });
+      const before = history('b');
+      world.call('a', {
+        kind: 'rollback',
+        id: stage.caseId,
+        to: 'hotel',
+        apply: true,
+        force: true,
+      });
+      world.sleep(10_000);
+      for (const task of ['retract', 'unbook']) {
+        expect(offered()).toEqual([task]);
+        perform(task);
+      }
+      expect(offer('hotel').input).toEqual({ price: 10 });
+      perform('hotel', { room: 2 });
+      perform('haggle', { price: 9 });
+      expect(offer('confirm').input).toEqual({ price: 9, flight: 'F1' });
+      for (const task of ['confirm', 'issue', 'file']) perform(task);
+      expect(stage.look()).toMatchObject({ status: 'completed', output: { price: 9, room: 2 } });
+      expect(history('b').slice(0, before.length)).toEqual(before);
+    }
+  });
+
+  it('is refused past a final task, to a task that has not run, while a partner is down, or from a partner', () => {
+    const { world, stage, perform, change, offered } = advanced();
+    const objections = (to: string) => {
+      const { applied, findings } = change({ kind: 'rollback', to, apply: true, force: true });
+      return [
+        applied,
+        ...findings.filter(({ kind }) => kind === 'objection').map(({ subject }) => subject),
+      ];
+    };
+    perform('issue');
+    expect(objections('hotel')).toEqual([false, '"issue" is final']);
+    expect(objections('nothing')).toEqual([false, expect.stringContaining('has not started')]);
+    expect(() => world.call('b', { kind: 'rollback', id: stage.caseId, to: 'quote' })).toThrow(
+      'Only a',
+    );
+    world.peer('c').crash();
+    expect(objections('file')).toEqual([false, 'c did not answer']);
+    expect(offered()).toEqual(['file']);
+  });
+});
+
+describe('a migration', () => {
+  const version = (tasks: string) =>
+    schemaOf(`
+      data: { note: {}, weight: {} }
+      start: open
+      tasks:
+        open: { role: a, writes: [note], next: [pack, pay] }
+        pay: { role: c, next: ship }
+        ${tasks.replaceAll('; ', '\n        ')}`);
+  const first = version(
+    'pack: { role: b, writes: [weight], next: ship }; ship: { role: b, join: and }',
+  );
+
+  function waitingAtJoin(second: string, options = {}) {
+    const run = simulate(first, {}, options);
+    run.perform('open', { note: 'fragile' });
+    run.perform('pack', { weight: 3 });
+    run.world.deploy(compiled(second));
+    return run;
+  }
+
+  it('keeps a token at its join, and brings earlier data to a new reader, under any faults', () => {
+    const second = version(
+      'pack: { role: b, writes: [weight], next: ship }; ship: { role: b, join: and, next: insure }; insure: { role: c, reads: [note, weight] }',
+    );
+    for (let seed = 0; seed < 15; seed++) {
+      const { world, stage, perform, offer, change, detail } = waitingAtJoin(second, {
+        seed,
+        faults: ALL_FAULTS,
+      });
+      const versions = () => new Set(world.orgs.map((org) => detail(org).version));
+      const { id } = offer('pay');
+      expect(change({ kind: 'migrate' }).findings).toContainEqual({
+        kind: 'keep',
+        org: 'b',
+        subject: 'the token from "pack" to "ship"',
+      });
+      expect(versions()).toEqual(new Set([compiled(first).version]));
+      expect(change({ kind: 'migrate', apply: true }).applied).toBe(true);
+      expect(versions()).toEqual(new Set([compiled(second).version]));
+
+      expect(offer('pay').id).toBe(id);
+      perform('pay');
+      perform('ship');
+      expect(offer('insure').input).toEqual({ note: 'fragile', weight: 3 });
+      perform('insure');
+      expect(stage.look().status).toBe('completed');
+    }
+  });
+
+  it('names a token that has no place in the new version, and moves nobody', () => {
+    const second = version(
+      'pack: { role: b, writes: [weight], next: seal }; seal: { role: b, next: ship }; ship: { role: b, join: and }',
+    );
+    const { world, stage, perform, change, detail } = waitingAtJoin(second);
+    const subject = 'the token from "pack" to "ship" has no place in the new version';
+    expect(change({ kind: 'migrate', apply: true })).toMatchObject({
+      applied: false,
+      findings: expect.arrayContaining([{ kind: 'objection', org: 'b', subject }]),
+    });
+    expect(world.orgs.map((org) => detail(org).version)).toEqual(
+      Array(3).fill(compiled(first).version),
+    );
+    perform('pay');
+    perform('ship');
+    expect(stage.look().status).toBe('completed');
+  });
+});
