@@ -18,7 +18,8 @@ import type { State } from './game/state.js';
 import { markLearned } from './game/timers.js';
 import { type Action, brief, type History, type Observation, type Rest } from './history.js';
 
-const MOST_POSITIONS = 30_000;
+/** Many alike tokens or instances at once can outgrow the search. That is reported, never passed. */
+const MOST_POSITIONS = 200_000;
 
 export type Judgement =
   | { verdict: 'allowed'; exercised: readonly string[] }

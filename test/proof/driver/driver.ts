@@ -112,7 +112,7 @@ export class Driver implements Desk {
     if (choices.length === 0) return this.#waitForWork();
     if (random.chance(0.12)) this.#passTime(random.pick(PAUSES_MS));
     const atOnce = random.chance(0.25)
-      ? choices.filter(() => random.chance(0.7))
+      ? choices.filter(() => random.chance(Math.min(0.7, 3 / choices.length)))
       : [random.pick(choices)];
     for (const act of atOnce) act();
     const repeated = random.chance(0.1) && random.pick(this.#workers.granted);

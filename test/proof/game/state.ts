@@ -128,9 +128,10 @@ export class State {
         id + tokens + pastKey(latest) + JSON.stringify([marking.debts, legacies, clocks, stop])
       );
     });
-    const jobs = this.jobs.map(
-      (job) => JSON.stringify({ ...job, task: undefined, past: undefined }) + pastKey(job.past),
-    );
+    const jobs = this.jobs.map(({ id, task, past, ...rest }) => {
+      // Jobs with nothing beneath them can swap ids without changing anything.
+      return (rest.opened > 0 ? id : task.name) + pastKey(past) + JSON.stringify(rest);
+    });
     return [JSON.stringify(this.outcome), ...runs.sort(), ...jobs.sort()].join();
   }
 }

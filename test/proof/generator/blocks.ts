@@ -128,7 +128,8 @@ const earlyEnd: Block = (spot, next) => {
 
 /** Two tokens run through one block, which ends there. */
 const multiMerge: Block = (spot, next) => {
-  const twice = block({ ...quiet(spot), isCrowded: true, size: spot.size - 2 });
+  if (spot.isCrowded) return sequence(spot, next);
+  const twice = block({ ...quiet(spot), isCrowded: true, size: Math.min(5, spot.size - 2) });
   const merge = addTask(quiet(spot), { join: 'xor', next: twice });
   const feeders = sideBySide(spot, 2).map((branch) => addTask(branch, { next: merge }));
   return addTask(spot, { next: next ? [...feeders, next] : feeders });

@@ -13,6 +13,8 @@ export interface Spot {
   /** Whether two tokens can be here at once, so that nothing may be written. */
   isCrowded: boolean;
 
+  /** Whether several runs of this net can be under way at once. */
+  isRepeated: boolean;
   /** About how many tasks the block may have. */
   size: number;
 }

@@ -44,6 +44,7 @@ function draftSchema(draft: Draft, mutations: number): SchemaSource {
     readable: NOTES,
     writable: [...NOTES, 'rounds'],
     isCrowded: false,
+    isRepeated: false,
 
     size: random.between(4, 11),
   };

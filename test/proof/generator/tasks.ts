@@ -75,6 +75,7 @@ const subnet: Kind = (spot) => {
     readable: union(passed, each && [each.as]),
     writable: [...NOTES, 'rounds'],
     isCrowded: false,
+    isRepeated: spot.isRepeated || spot.isCrowded || !!each,
 
     size: draft.random.between(1, Math.min(5, spot.size + 1)),
   };
@@ -94,7 +95,9 @@ const subnet: Kind = (spot) => {
 function recurse(inside: Spot, call: TaskSource): void {
   const { draft, net } = inside;
   const again = addTask(inside, { next: net.start }, () =>
-    draft.random.chance(0.3) ? withEach(call, eachOf(inside)) : call,
+    !inside.isRepeated && draft.random.chance(0.4)
+      ? withEach(call, { ...eachOf(inside), in: '[1, 2]' })
+      : call,
   );
   const next = [{ to: again, when: 'depth < 2' }, net.start];
   net.start = addTask(
@@ -104,10 +107,15 @@ function recurse(inside: Spot, call: TaskSource): void {
   );
 }
 
-function eachOf({ draft }: Spot): NonNullable<TaskSource['each']> {
+function eachOf({ draft, isCrowded, isRepeated }: Spot): NonNullable<TaskSource['each']> {
   const { random } = draft;
   return {
-    in: random.pick(['items', 'items', '[1, 2]', '[1, 2, 3]']),
+    // Lists within lists multiply, and the search with them.
+    in: random.pick(
+      isCrowded || isRepeated
+        ? ['[1]', '[1, 2]', '[1, 2]']
+        : ['items', 'items', '[1, 2]', '[1, 2, 3]'],
+    ),
     as: draft.name('item'),
     ...draft.weighted([
       [2, {}],
