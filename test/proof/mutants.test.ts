@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { Random } from '../../src/simulation/random.js';
 import { generate } from './generator/specimen.js';
 import { trialsOf } from './prove.js';
+import { readSpecimen } from './written-specimen.js';
 
 const SEEDS = 600;
 
@@ -91,12 +92,13 @@ const MUTANTS = {
   ),
 };
 
-const specimens = [];
+const written = readSpecimen('cancelling-discriminator.yaml');
+const generated = [];
 
 /** Only the game's verdicts count here: a crash or a leftover would be too easy a catch. */
 function isCaughtByTheGame(sabotage) {
   for (let seed = 1; seed <= SEEDS; seed++) {
-    const specimen = (specimens[seed] ??= generate(new Random(seed)));
+    const specimen = seed % 3 === 0 ? written : (generated[seed] ??= generate(new Random(seed)));
     const partitions = structuredClone(specimen.compiled.partitions);
     if (partitions.filter(sabotage).length === 0) continue;
     const compiled = { ...specimen.compiled, partitions };

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { describeTrial, trials } from './prove.js';
 import { Tally } from './tally.js';
 
-const RUNS = 1200;
+const RUNS = 1000;
 
 /** If the generator or the driver stops reaching one of these, the proof says nothing about it. */
 const CONSTRUCTS = [

@@ -1,21 +1,20 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { parse } from 'yaml';
-import { compileSource } from '../../src/partition/compile.js';
 import { describeTrial, trialsOf } from './prove.js';
+import { readSpecimen } from './written-specimen.js';
 
-const FOLDER = new URL('regressions/', import.meta.url);
+const SEEDS = [1, 2, 3, 4, 5];
 
-// Each file is the smallest schema on which the proof once found a bug.
-test.each(readdirSync(FOLDER))('%s', (file) => {
-  const { schema: source, seeds = 3 } = parse(readFileSync(new URL(file, FOLDER), 'utf8'));
-  const { compiled, problems } = compileSource(source);
-  if (!compiled || problems.length > 0) expect.fail(JSON.stringify(problems));
-  const bind = Object.fromEntries(source.roles.map((role) => [role, role]));
+// Each file is a small schema on which the agents and the game once disagreed.
+const regressions = readdirSync(new URL('regressions', import.meta.url));
 
-  for (let seed = 1; seed <= seeds; seed++) {
-    for (const trial of trialsOf({ source, compiled, bind }, seed)) {
-      if (trial.judgement.verdict !== 'allowed') expect.fail(describeTrial(trial));
-    }
-  }
-});
+test.each(['cancelling-discriminator.yaml', ...regressions.map((file) => `regressions/${file}`)])(
+  '%s',
+  (file) => {
+    const specimen = readSpecimen(file);
+    const trials = SEEDS.flatMap((seed) => [...trialsOf(specimen, seed)]);
+    expect(
+      trials.filter(({ judgement }) => judgement.verdict !== 'allowed').map(describeTrial),
+    ).toEqual([]);
+  },
+);

@@ -32,6 +32,7 @@ export class Driver implements Desk {
   #calls: { ticket: Ticket; action?: Action }[] = [];
   #caseId = '';
   #isRunning = true;
+  #cutLink?: [string, string];
 
   constructor(
     private readonly world: World,
@@ -110,6 +111,7 @@ export class Driver implements Desk {
     const random = this.#random;
     const choices = this.#choices();
     if (choices.length === 0) return this.#waitForWork();
+    if (random.chance(0.15)) this.#cutAnotherLink();
     if (random.chance(0.12)) this.#passTime(random.pick(PAUSES_MS));
     const atOnce = random.chance(0.25)
       ? choices.filter(() => random.chance(Math.min(0.7, 3 / choices.length)))
@@ -135,9 +137,11 @@ export class Driver implements Desk {
 
   /** Only a message or a timer can bring work. Where neither is left, the case is stuck. */
   #waitForWork(): void {
-    do if (!this.#isRunning || this.#choices().length > 0) return;
-    while (this.#tick());
-    this.#rest();
+    const isOver = () => !this.#isRunning || this.#choices().length > 0;
+    this.#mend();
+    while (!isOver() && this.#tick());
+    if (!isOver()) this.#rest();
+    if (isOver()) return;
     if (this.world.peers.some(({ disk }) => disk.nextDue < Infinity)) {
       return this.#passTime(this.#random.pick(PAUSES_MS));
     }
@@ -167,6 +171,18 @@ export class Driver implements Desk {
     this.submit(this.#initiator, { kind: 'cancel', id: this.#caseId }, action);
   }
 
+  /** Work goes on meanwhile, so news can be late by many actions and not only by a few turns. */
+  #cutAnotherLink(): void {
+    this.#mend();
+    const { orgs } = this.world;
+    this.#cutLink = [this.#random.pick(orgs), this.#random.pick(orgs)];
+    this.world.cut(...this.#cutLink);
+  }
+
+  #mend(): void {
+    if (this.#cutLink) this.world.cut(...this.#cutLink, 0);
+  }
+
   #passTime(ms: number): void {
     this.world.time.wall += ms;
     this.record({ kind: 'clock', now: this.now() });
@@ -183,6 +199,7 @@ export class Driver implements Desk {
   }
 
   #rest({ isLong } = { isLong: false }): void {
+    this.#mend();
     this.world.settle();
     this.#tick();
     const { peers } = this.world;

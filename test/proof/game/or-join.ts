@@ -1,6 +1,7 @@
 /** YAWL's OR-join: wait while some run without it marks the same inputs and one more. */
 import { bindings, clear, type Marking, oneFromEach, put, take, tokensIn } from './marking.js';
 import type { Net, Task } from './net.js';
+import { awaitedFrom } from './sealed-blocks.js';
 
 /** A run with its data left out. */
 export interface Outlook extends Marking {
@@ -23,12 +24,19 @@ export function mustWait(net: Net, join: Task, marked: string[], now: Outlook): 
 
 function canMarkMore(net: Net, join: Task, marked: string[], now: Outlook): boolean {
   const helpers = tasksLeadingTo(net, join);
+  const awaited = awaitedFrom(net, join);
+  const mayStart = (task: Task, outlook: Outlook) =>
+    task !== join &&
+    (task.join !== 'or' ||
+      !task.inputs.some(
+        (place) => awaited.includes(place) && tokensIn(outlook, place).length === 0,
+      ));
   const seen = new Set([keyOf(now)]);
   const open = [now];
   for (let outlook; (outlook = open.pop());) {
     const held = join.inputs.filter((place) => tokensIn(outlook, place).length > 0);
     if (held.length > marked.length && marked.every((place) => held.includes(place))) return true;
-    for (const next of successors(outlook, helpers, join)) {
+    for (const next of successors(outlook, helpers, mayStart)) {
       const key = keyOf(next);
       if (!seen.has(key) && !isPiledUp(next)) open.push(next);
       seen.add(key);
@@ -37,11 +45,16 @@ function canMarkMore(net: Net, join: Task, marked: string[], now: Outlook): bool
   return false;
 }
 
-function* successors(outlook: Outlook, tasks: Set<Task>, join: Task): Generator<Outlook> {
+function* successors(
+  outlook: Outlook,
+  tasks: Set<Task>,
+  mayStart: (task: Task, outlook: Outlook) => boolean,
+): Generator<Outlook> {
   const { busy } = outlook;
   for (const task of tasks) {
-    const starts =
-      task === join ? [] : bindings(outlook, task, task.join === 'or' ? 'xor' : task.join);
+    const starts = mayStart(task, outlook)
+      ? bindings(outlook, task, task.join === 'or' ? 'xor' : task.join)
+      : [];
     for (const binding of starts) yield { ...take(outlook, task, binding), busy: [...busy, task] };
     if (!busy.includes(task)) continue;
     const others = busy

@@ -1,6 +1,6 @@
 /** Well-structured pieces of a net. Each is built from its end, and returns its first task. */
 import type { TaskSource } from '../../../src/schema/normalize.js';
-import { addPlace, type Spot } from './draft.js';
+import { addPlace, nodesOf, type Spot } from './draft.js';
 import { addGuards, addTask, instances, timer, work } from './tasks.js';
 
 type Block = (spot: Spot, next?: string) => string;
@@ -34,7 +34,11 @@ const parallel: Block = (spot, next) => {
   const spots = sideBySide(spot, random.between(2, 3));
   const join = random.pick<TaskSource['join']>(['and', 'and', 'or', 1, spots.length - 1]);
   const end = addTask(spot, { join, next });
-  return addTask(spot, { next: spots.map((branch) => block(branch, end)) });
+  const known = nodesOf(spot);
+  const branches = spots.map((branch) => block(branch, end));
+  if (typeof join === 'number' && random.chance(0.4))
+    spot.net.tasks[end].cancels = nodesOf(spot).filter((name) => !known.includes(name));
+  return addTask(spot, { next: branches });
 };
 
 const choice: Block = (spot, next) => {
@@ -101,11 +105,10 @@ const cancellation: Block = (spot, next) => {
   const [first, second] = sideBySide(spot, 2);
   const join = draft.random.pick<TaskSource['join']>([undefined, undefined, 1, 'or']);
   const end = join === undefined ? undefined : addTask(spot, { join, next });
-  const names = () => [...Object.keys(net.tasks), ...Object.keys(net.places)];
-  const known = names();
+  const known = nodesOf(spot);
   const last = addTask(first, { next: end }, draft.random.chance(0.25) ? instances : undefined);
   const victim = first.size > 1 || draft.random.chance(0.5) ? block(first, last) : last;
-  const cancels = names().filter((name) => !known.includes(name));
+  const cancels = nodesOf(spot).filter((name) => !known.includes(name));
   const canceller = addTask(second, { cancels, next: end ?? next });
   if (draft.random.chance(0.3))
     Object.assign(net.tasks[last], { cancels: [canceller], next: end ?? next });

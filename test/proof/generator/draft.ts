@@ -61,6 +61,10 @@ export function addPlace({ draft, net }: Spot, next: string[]): string {
   return name;
 }
 
+export function nodesOf({ net }: Spot): string[] {
+  return [...Object.keys(net.tasks), ...Object.keys(net.places)];
+}
+
 export function isPlainWork({ work, after, net, each }: TaskSource): boolean {
   return work !== false && !after && !net && !each;
 }

@@ -1,7 +1,7 @@
 /** Changes that ignore a net's structure. The checker decides which of them are kept. */
 import type { TaskSource } from '../../../src/schema/normalize.js';
 import { branchesOf } from '../game/net.js';
-import { addPlace, isPlainWork, type Spot, union } from './draft.js';
+import { addPlace, isPlainWork, nodesOf, type Spot, union } from './draft.js';
 import { NOTES } from './fields.js';
 import { addGuards } from './tasks.js';
 
@@ -73,6 +73,6 @@ const MUTATIONS: Mutation[] = [
   },
 ];
 
-function anyNode({ draft, net }: Spot): string {
-  return draft.random.pick([...Object.keys(net.tasks), ...Object.keys(net.places)]);
+function anyNode(spot: Spot): string {
+  return spot.draft.random.pick(nodesOf(spot));
 }

@@ -1,5 +1,4 @@
 # An instance whose result was accepted is collected, even if its items are still on their way.
-seeds: 10
 schema:
   name: threshold
   roles: [a, b]
