@@ -13,6 +13,8 @@ export interface Spot {
   /** Whether two tokens can be here at once, so that nothing may be written. */
   isCrowded: boolean;
 
+  /** Whether several runs of this net can be under way at once. */
+  isRepeated: boolean;
   /** About how many tasks the block may have. */
   size: number;
 }
@@ -57,6 +59,10 @@ export function addPlace({ draft, net }: Spot, next: string[]): string {
   const name = draft.name('p');
   net.places[name] = { next };
   return name;
+}
+
+export function nodesOf({ net }: Spot): string[] {
+  return [...Object.keys(net.tasks), ...Object.keys(net.places)];
 }
 
 export function isPlainWork({ work, after, net, each }: TaskSource): boolean {
