@@ -19,7 +19,8 @@ const LEASES_MS = [300, 1500, 1000 * HOUR_MS];
 const PAUSES_MS = [400, 1000, 1000, 2500];
 /** A case that is still going after so many actions is in a loop, and gets cancelled. */
 const MOST_ACTIONS = 200;
-const STUCK = /^Incident: Nothing is left to do/;
+/** A stuck case is for the game to judge, and the driver cuts links for as long as it likes. */
+const EXPECTED_WARNING = /^Incident: Nothing is left to do|has acknowledged nothing/;
 
 export class Driver implements Desk {
   readonly history: History;
@@ -87,7 +88,7 @@ export class Driver implements Desk {
         return this.record({ kind: 'ended', org, status, output });
       }
       case 'warning':
-        return assert.match(notice.message, STUCK, `${org} warns: ${notice.message}`);
+        return assert.match(notice.message, EXPECTED_WARNING, `${org} warns: ${notice.message}`);
     }
   }
 
