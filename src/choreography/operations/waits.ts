@@ -55,7 +55,7 @@ export function waitsOf(data: CaseData): LocalWait[] {
       assignee: state.duties.get(id)?.assignee,
     })),
     ...state.work.all().flatMap((work) => waitOfWork(data, work) ?? []),
-    ...state.regions.all().flatMap((region) => waitsOfRegion(plan, region)),
+    ...state.regions.all().flatMap((region) => waitsOfRegion(data, region)),
     ...state.effects
       .all()
       .filter((effect) => effect.state === Effect.State.SETTLING)
@@ -125,11 +125,14 @@ function waitOfWork(data: CaseData, work: Work): LocalWait | undefined {
     : { ...about, kind, until: future(work.dueAt), detail: details[kind] };
 }
 
-function waitsOfRegion(plan: Plan, { tokens, enablements, clocks, since }: Region): LocalWait[] {
+function waitsOfRegion({ state, plan }: CaseData, region: Region): LocalWait[] {
+  const { tokens, enablements, clocks, since } = region;
   const fed = new Set(tokens.flatMap(({ place }) => plan.place(place).consumers));
   for (const { task } of enablements) fed.delete(task);
   const joins = [...fed].map((id) => {
     const task = plan.transition(id);
+    // A paused region does not look at its tokens, so they may well be complete.
+    if (state.isPaused) return { kind: 'suspended', since, task };
     const empty = task.inputs.filter((input) => !tokens.some(({ place }) => place === input));
     const owed = empty
       .flatMap((input) => plan.place(input).sources)

@@ -1,0 +1,17 @@
+/** Each of these is the shortest form of a run in which an invariant once failed. */
+import { expect, test } from 'vitest';
+import { waitsOf } from '../../../src/choreography/operations/waits.js';
+import { schemaOf, simulate } from '../../support/simulated.js';
+
+const start = (body, options?) => simulate(schemaOf(body), {}, options);
+
+test('a suspended case that has only tokens says that it is suspended', () => {
+  const { world, stage, act, change } = start(`
+      start: one
+      tasks:
+        one: { role: b }`);
+  act('a', { kind: 'suspend' });
+  change({ kind: 'rollback', to: 'one', apply: true });
+  const waits = world.peers.flatMap((peer) => waitsOf(peer.inspect(stage.caseId)));
+  expect(waits.map(({ kind }) => kind)).toEqual(['suspended']);
+});
