@@ -3,6 +3,7 @@ import { type Escalation, Event, Work } from '#proto';
 import { digest } from '../case/ids.js';
 import { callerOf, netOf } from '../case/scope.js';
 import type { Step } from '../step.js';
+import { marksAfter } from '../undo/effects.js';
 import { conclude, report } from './results.js';
 import { stopBrood } from './subnets.js';
 import { start } from './task-agent.js';
@@ -50,7 +51,8 @@ export function routeError(step: Step, work: Work, code: string): void {
   const task = step.plan.task(work.task);
   const route = task.errors.findIndex((each) => each.code === code);
   if (route >= 0) {
-    const past = { ...work.past, versions: [], clock: work.past.clock + 1, spin: 0 };
+    const marks = marksAfter(work, task);
+    const past = { ...work.past, versions: [], clock: work.past.clock + 1, spin: 0, marks };
     report(step, work, { past, taken: [], lingers: false, error: route });
     return;
   }

@@ -150,6 +150,7 @@ export function receiveAccept(step: Step, { ref, credit }: Accept): void {
   countRun(step, work, task);
   if (work.error === null) recordCompletion(step, work, task);
   else note(step, work, Event.Kind.FAILED, work.error);
+  recordEffect(step, work, task);
   tell(step, work, work.intervention?.skipped ? 'withdrawn' : 'accepted');
   remove(step, work);
 
@@ -183,7 +184,6 @@ function recordCompletion(step: Step, work: Work, task: Task): void {
   const kind = work.intervention?.skipped ? Event.Kind.SKIPPED : Event.Kind.COMPLETED;
   const outcome = { scope: work.scope, task: task.id, versions: written.versions };
   step.record(kind, { task: task.name, work: work.id, values, outcome, validAt: work.validAt });
-  recordEffect(step, work, task);
 }
 
 export function receiveAdded(step: Step, ref: WorkRef): void {

@@ -38,9 +38,9 @@ export function recordEffect(step: Step, work: Work, task: Task): void {
   step.state.effects.put(effect);
 }
 
-/** Skipped work has none, unless somebody had already been at it. */
-function hasEffect({ intervention, attempts }: Work): boolean {
-  return !intervention?.skipped || attempts > 0;
+/** Work that ends in an error has none. Nor has skipped work, unless somebody had been at it. */
+function hasEffect({ intervention, attempts, error }: Work): boolean {
+  return intervention?.skipped ? attempts > 0 : error === null;
 }
 
 /** Withdrawn work may have had its effect all the same. It is undone once nobody is at it. */

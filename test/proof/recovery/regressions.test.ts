@@ -15,3 +15,16 @@ test('a suspended case that has only tokens says that it is suspended', () => {
   const waits = world.peers.flatMap((peer) => waitsOf(peer.inspect(stage.caseId)));
   expect(waits.map(({ kind }) => kind)).toEqual(['suspended']);
 });
+
+test('claimed work that is moved along an error flow is undone with its case', () => {
+  const { claim, act, offered } = start(`
+      start: book
+      tasks:
+        book: { role: b, undo: release, errors: { FULL: apologize } }
+        apologize: { role: a }
+        release: { role: b }`);
+  claim('book');
+  act('b', { kind: 'move', task: 'book', to: 'apologize' });
+  act('a', { kind: 'cancel' });
+  expect(offered()).toEqual(['release']);
+});
