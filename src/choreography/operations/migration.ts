@@ -8,6 +8,7 @@ import { resolveIncident } from '../agents/incidents.js';
 import { mutexesHeld } from '../agents/offers.js';
 import { store } from '../agents/manager.js';
 import { hasStarted, regionAt } from '../agents/region.js';
+import { withdrawBrood } from '../agents/subnets.js';
 import { discard } from '../agents/work.js';
 import { digest, valueId } from '../case/ids.js';
 import { merge, NO_PAST, withVersions } from '../case/past.js';
@@ -64,7 +65,11 @@ export function migrate(step: Step, { header, writes, withheld }: Migration): vo
   const next = step.around.catalog.plan(header.deployment);
   if (!next) return;
   for (const work of state.work.all()) {
-    if (!work.started && !survivesAsWork(step.plan, next, work)) discard(step, work);
+    // The instances of a plain `each` are part of its offer, and stay or go with it.
+    const isOffer = !work.started && !step.plan.task(work.task).instance;
+    if (!isOffer || survivesAsWork(step.plan, next, work)) continue;
+    if (work.brood) withdrawBrood(step, work);
+    discard(step, work);
   }
   const regions = state.regions.all();
   for (const region of regions) {

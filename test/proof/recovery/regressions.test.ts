@@ -1,6 +1,7 @@
 /** Each of these is the shortest form of a run in which an invariant once failed. */
 import { expect, test } from 'vitest';
 import { waitsOf } from '../../../src/choreography/operations/waits.js';
+import { compiled } from '../../support/schemas.js';
 import { schemaOf, simulate } from '../../support/simulated.js';
 
 const start = (body, options?) => simulate(schemaOf(body), {}, options);
@@ -27,4 +28,18 @@ test('claimed work that is moved along an error flow is undone with its case', (
   act('b', { kind: 'move', task: 'book', to: 'apologize' });
   act('a', { kind: 'cancel' });
   expect(offered()).toEqual(['release']);
+});
+
+test('a migration keeps the instances of a task that has yet to win its token', () => {
+  const version = (role) => `
+      start: choice
+      places: { choice: { next: [pack, drop] } }
+      tasks:
+        pack: { role: b, each: { in: '[1, 2]', as: box } }
+        drop: { role: a, next: note }
+        note: { role: ${role} }`;
+  const { world, change, offered } = start(version('c'));
+  world.deploy(compiled(schemaOf(version('b'))));
+  expect(change({ kind: 'migrate', apply: true }).applied).toBe(true);
+  expect(offered()).toEqual(['drop', 'pack', 'pack']);
 });
