@@ -56,9 +56,10 @@ export function rollbackFindings(step: Step, { works }: Rollback): Finding[] {
   const doomed = new Set(works);
   const done = completedAmong(step, doomed).flatMap(({ event, task: id }): Finding | [] => {
     const task = plan.tasks.get(id);
-    if (task?.final) return { kind: 'objection', org, subject: `"${task.name}" is final` };
-    if (task?.undo)
-      return state.effects.get(event.work ?? '') ? { kind: 'undo', org, subject: task.name } : [];
+    const hasEffect = !!state.effects.get(event.work ?? '');
+    if (task?.final && hasEffect)
+      return { kind: 'objection', org, subject: `"${task.name}" is final` };
+    if (task?.undo) return hasEffect ? { kind: 'undo', org, subject: task.name } : [];
     return task?.work && event.kind === Event.Kind.COMPLETED
       ? { kind: 'no-undo', org, subject: task.name }
       : [];

@@ -32,7 +32,8 @@ export function marksAfter(work: Work, task: Task): Mark[] {
 }
 
 export function recordEffect(step: Step, work: Work, task: Task): void {
-  if (!(task.undo ?? task.final) || !hasEffect(work)) return;
+  const isFinal = task.final && work.error === null && !work.intervention?.skipped;
+  if (!isFinal && !(task.undo && hasEffect(work))) return;
   const effect = effectOf(step, work, work.intervention?.skipped ? 'unknown' : 'done');
   effect.past = pastAfterSet(work, task);
   step.state.effects.put(effect);

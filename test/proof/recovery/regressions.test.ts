@@ -43,3 +43,21 @@ test('a migration keeps the instances of a task that has yet to win its token', 
   expect(change({ kind: 'migrate', apply: true }).applied).toBe(true);
   expect(offered()).toEqual(['drop', 'pack', 'pack']);
 });
+
+test('a final task that is skipped bars neither a rollback nor an undo', () => {
+  const { perform, claim, act, change, offered } = start(`
+      start: book
+      tasks:
+        book: { role: b, undo: release, next: issue }
+        issue: { role: c, final: true, next: file }
+        file: { role: a }
+        release: { role: b }`);
+  perform('book');
+  claim('issue');
+  act('c', { kind: 'skip', task: 'issue' });
+  expect(change({ kind: 'rollback', to: 'book' }).findings.map(({ kind }) => kind)).not.toContain(
+    'objection',
+  );
+  act('a', { kind: 'cancel' });
+  expect(offered()).toEqual(['release']);
+});
