@@ -4,7 +4,7 @@ import { digest } from '../case/ids.js';
 import { callerOf, netOf } from '../case/scope.js';
 import type { Step } from '../step.js';
 import { marksAfter } from '../undo/effects.js';
-import { conclude, report } from './results.js';
+import { conclude, recordFailure, report } from './results.js';
 import { stopBrood } from './subnets.js';
 import { start } from './task-agent.js';
 import { fail, move, note, tell } from './work.js';
@@ -57,7 +57,7 @@ export function routeError(step: Step, work: Work, code: string): void {
     return;
   }
   move(step, work, ESCALATED);
-  note(step, work, Event.Kind.FAILED, code);
+  recordFailure(step, work, code);
   tell(step, work, 'accepted');
   step.send(step.plan.managerOf(work.scope), 'escalate', { scope: work.scope, code });
 }

@@ -27,7 +27,7 @@ import { presenceIn } from './halting.js';
 import { resolveIncident } from './incidents.js';
 import { spend } from './region.js';
 import { detachBrood } from './subnets.js';
-import { isHeld, move, mustWait, note, refTo, remove, tell } from './work.js';
+import { isHeld, move, mustWait, refTo, remove, tell } from './work.js';
 
 const { CONCLUDING, REPORTED, ADDING } = Work.State;
 
@@ -149,7 +149,7 @@ export function receiveAccept(step: Step, { ref, credit }: Accept): void {
   const task = step.plan.task(work.task);
   countRun(step, work, task);
   if (work.error === null) recordCompletion(step, work, task);
-  else note(step, work, Event.Kind.FAILED, work.error);
+  else recordFailure(step, work, work.error);
   recordEffect(step, work, task);
   tell(step, work, work.intervention?.skipped ? 'withdrawn' : 'accepted');
   remove(step, work);
@@ -164,6 +164,17 @@ export function receiveAccept(step: Step, { ref, credit }: Accept): void {
   } else if (credit !== null && !step.state.isHalted(work.scope)) {
     detachBrood(step, work);
   }
+}
+
+/** It has an outcome, though an empty one, so that a rollback finds it. */
+export function recordFailure(step: Step, { id, scope, task }: Work, code: string): void {
+  const outcome = { scope, task, versions: [] };
+  step.record(Event.Kind.FAILED, {
+    task: step.plan.task(task).name,
+    work: id,
+    detail: code,
+    outcome,
+  });
 }
 
 function recordCompletion(step: Step, work: Work, task: Task): void {

@@ -61,3 +61,21 @@ test('a final task that is skipped bars neither a rollback nor an undo', () => {
   act('a', { kind: 'cancel' });
   expect(offered()).toEqual(['release']);
 });
+
+test('a rollback names and records work that ended on an error flow', () => {
+  const { claim, act, change, history } = start(`
+      start: book
+      tasks:
+        book: { role: b, undo: release, errors: { FULL: apologize } }
+        apologize: { role: a }
+        release: { role: b }`);
+  claim('book');
+  act('b', { kind: 'move', task: 'book', to: 'apologize' });
+  expect(change({ kind: 'rollback', to: 'book' }).findings).toContainEqual({
+    kind: 'undo',
+    org: 'b',
+    subject: 'book',
+  });
+  act('a', { kind: 'rollback', to: 'book', apply: true });
+  expect(history('b').map(({ event }) => event)).toContain('rolled-back');
+});
