@@ -6,6 +6,7 @@
 import {
   Event,
   type Halt,
+  type Past,
   type Presence,
   Recall,
   Status,
@@ -88,11 +89,20 @@ export function confirmHalts(step: Step): void {
     };
     if (!step.state.work.within(scope).every(isExempt)) continue;
     // The tokens that would have told the case's end of an undo are gone with the scope.
-    const written = step.plan.hasUndo ? inDebt(presence.written ?? NO_PAST) : presence.written;
+    const written = step.plan.hasUndo ? inDebt(withMarksOf(step, presence)) : presence.written;
     presence.confirmed = true;
     step.state.presences.put(presence);
     step.send(step.plan.managerOf(scope), 'stopped', { scope, written });
   }
+}
+
+/** What follows a stopped scope comes after the undoable work that was completed in it. */
+function withMarksOf({ state }: Step, { id, written }: Presence): Past {
+  const marks = state.effects
+    .within(id)
+    .filter((effect) => state.hasCounted(effect.id))
+    .map((effect) => ({ work: effect.id, task: null }));
+  return merge([written ?? NO_PAST, { ...NO_PAST, marks }]);
 }
 
 export function receiveStopped(step: Step, { scope, written }: Stopped, from: string): void {
@@ -114,7 +124,7 @@ function takeEffect(step: Step, { id: scope, written }: Halt, { end, by }: Stop)
   const credit = by && openCallerOf(scope) ? WHOLE : null;
   if (by) step.send(by.role, 'accept', { ref: by.ref, credit });
   const past = merge([by?.past ?? [], written ?? []].flat());
-  if (isBrood(scope)) noteBroodStopped(step, callerOf(scope)?.work ?? '', past.indebted);
+  if (isBrood(scope)) noteBroodStopped(step, callerOf(scope)?.work ?? '', past);
   else if (end.status !== Status.COMPLETED) endAfterUndo(step, Recall.Kind.ALL, end);
   else if (credit !== null) step.state.runs.put(runOf(scope, credit, past));
   else endRun(step, scope, past);

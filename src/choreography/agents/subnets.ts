@@ -200,10 +200,10 @@ export function stopBrood(step: Step, work: Work, state: Work.State): void {
   });
 }
 
-export function noteBroodStopped(step: Step, id: string, indebted: boolean): void {
+export function noteBroodStopped(step: Step, id: string, { indebted, marks }: Past): void {
   const work = step.state.work.get(id);
   if (!work) return;
-  if (indebted) work.past = inDebt(work.past);
+  work.past = extend(work.past, { ...only(work.past, []), indebted, marks });
   if (work.state === TRIMMING) {
     conclude(step, work);
   } else {

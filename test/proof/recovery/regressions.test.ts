@@ -79,3 +79,25 @@ test('a rollback names and records work that ended on an error flow', () => {
   act('a', { kind: 'rollback', to: 'book', apply: true });
   expect(history('b').map(({ event }) => event)).toContain('rolled-back');
 });
+
+test('work in a subnet that ended in an error is undone after the work that followed', () => {
+  const { perform, act, offered } = start(`
+      start: trip
+      tasks:
+        trip: { role: a, net: bookings, errors: { FULL: refund } }
+        refund: { role: a, undo: recharge, next: file }
+        file: { role: a }
+        recharge: { role: a }
+      nets:
+        bookings:
+          start: hotel
+          tasks:
+            hotel: { role: b, undo: release, next: flight }
+            flight: { role: c }
+            release: { role: b }`);
+  perform('hotel');
+  perform('flight', undefined, { error: { code: 'FULL' } });
+  perform('refund');
+  act('a', { kind: 'cancel' });
+  expect(offered()).toEqual(['recharge']);
+});
