@@ -13,7 +13,7 @@ import { conclude } from './results.js';
 import { beginBrood, prepareBrood, runsOf, withdrawBrood } from './subnets.js';
 import { discard, fail, isHeld, move, mustWait, newWork, note, ON_RESTART, refTo } from './work.js';
 
-const { PREPARING, TIMING, QUEUED, OFFERED, CLAIMING, LEASED, BACKING_OFF, CONCLUDING } =
+const { PREPARING, TIMING, QUEUED, OFFERED, CLAIMING, LEASED, BACKING_OFF, CONCLUDING, RESERVED } =
   Work.State;
 
 /** Work that keeps killing its worker would otherwise go round unseen. It stays on offer. */
@@ -37,7 +37,7 @@ export function resume(step: Step, work: Work): void {
 }
 
 export function wakeWork(step: Step, work: Work): void {
-  if (work.state === QUEUED) {
+  if (work.state === QUEUED && !isHeld(step, work)) {
     endInError(
       step,
       work,
@@ -84,11 +84,13 @@ function queue(step: Step, work: Work, { name }: Task): void {
 
 /** The work's turn has come. Its policy may have changed while it waited. */
 export function allot(step: Step, work: Work): void {
-  if (work.state !== QUEUED) return;
+  if (work.state !== QUEUED && work.state !== RESERVED) return;
   const isClosed = work.resources.some(
     (resource) => step.around.workshop.capacityOf(resource) === 0,
   );
-  if (isClosed) {
+  if (isHeld(step, work)) {
+    move(step, work, RESERVED);
+  } else if (isClosed) {
     move(step, work, PREPARING);
     prepare(step, work);
   } else {

@@ -10,8 +10,8 @@ import { raiseIncident, resolveIncident } from './incidents.js';
 /** The due time of work that a handler holds: it is offered again when the daemon next starts. */
 export const ON_RESTART = -1;
 
-const { PREPARING, QUEUED, OFFERED, CLAIMING, LEASED } = Work.State;
-const WITH_RESOURCES = [QUEUED, OFFERED, CLAIMING, LEASED];
+const { PREPARING, QUEUED, OFFERED, CLAIMING, LEASED, RESERVED } = Work.State;
+const WITH_RESOURCES = [QUEUED, OFFERED, CLAIMING, LEASED, RESERVED];
 
 export function newWork(step: Step, id: string, scope: Scope, task: Task, past: Past): Work {
   return {

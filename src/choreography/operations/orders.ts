@@ -4,7 +4,7 @@ import type { Step } from '../step.js';
 import { recordAction } from './authority.js';
 import { migrationFindings } from './fit.js';
 import { migrate, republish, surveyWrites } from './migration.js';
-import { setPause } from './pausing.js';
+import { giveWay, setPause } from './pausing.js';
 import { rollBack, rollbackFindings, surveyCauses } from './rollback.js';
 
 export function receiveOrder(step: Step, order: Order, from: string): void {
@@ -33,6 +33,8 @@ export function receiveOrder(step: Step, order: Order, from: string): void {
       recordAction(step, rollback ? `rollback to ${rollback.task}` : 'migrate', petition, {
         party: from === step.org ? null : from,
       });
+      // Undo tasks may need the resources, and a new version other data.
+      for (const work of step.state.work.all()) giveWay(step, work);
       if (rollback) report.credit = rollBack(step, rollback, wave);
       if (migration) migrate(step, migration);
       break;

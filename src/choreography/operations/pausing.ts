@@ -5,11 +5,13 @@
 import { type Pause, Work } from '#proto';
 import { wakeCase } from '../agents/enacter.js';
 import { advanceAll, store } from '../agents/manager.js';
-import { resume } from '../agents/task-agent.js';
+import { allot, resume } from '../agents/task-agent.js';
 import { isHeld, move } from '../agents/work.js';
 import { ROOT } from '../case/scope.js';
 import type { Step } from '../step.js';
 import { recordAction } from './authority.js';
+
+const { PREPARING, QUEUED, OFFERED, RESERVED, CONCLUDING } = Work.State;
 
 export type Pauser = 'own' | 'initiator' | 'procedure';
 
@@ -32,13 +34,20 @@ export function receivePause(step: Step, { on, petition }: Pause, from: string):
 /** Takes work off offer if it is held, and lets it go on if it no longer is. */
 export function obeyHold(step: Step, work: Work): void {
   if (step.state.work.get(work.id) !== work) return;
-  const { PREPARING, QUEUED, OFFERED, CONCLUDING } = Work.State;
-  if (isHeld(step, work)) {
-    if (work.state === OFFERED || work.state === QUEUED) move(step, work, PREPARING);
-  } else if (
-    (work.state === PREPARING || work.state === CONCLUDING) &&
-    !step.state.incidents.get(work.id)
-  ) {
-    resume(step, work);
+  if (!isHeld(step, work)) {
+    const isWaiting = work.state === PREPARING || work.state === CONCLUDING;
+    if (work.state === RESERVED) allot(step, work);
+    else if (isWaiting && !step.state.incidents.get(work.id)) resume(step, work);
+  } else if (work.suspended || step.state.standing.pauses.some((by) => by !== 'procedure')) {
+    giveWay(step, work);
+  } else if (work.state === OFFERED) {
+    // The procedure may change nothing, and must then not have cost the work its resources.
+    move(step, work, RESERVED);
   }
+}
+
+/** Held work gives up its resources and its place in their queues, and is prepared anew later. */
+export function giveWay(step: Step, work: Work): void {
+  if (isHeld(step, work) && [OFFERED, QUEUED, RESERVED].includes(work.state))
+    move(step, work, PREPARING);
 }

@@ -22,6 +22,7 @@ const KINDS: Record<Work.State, string | undefined> = {
   [Work.State.TIMING]: 'timer',
   [Work.State.QUEUED]: 'resource',
   [Work.State.OFFERED]: 'offered',
+  [Work.State.RESERVED]: 'suspended',
   [Work.State.CLAIMING]: 'verdict',
   [Work.State.LEASED]: 'claimed',
   [Work.State.BACKING_OFF]: 'retrying',

@@ -101,3 +101,23 @@ test('work in a subnet that ended in an error is undone after the work that foll
   act('a', { kind: 'cancel' });
   expect(offered()).toEqual(['recharge']);
 });
+
+test('a dry run does not hand a resource to another case', () => {
+  const { world, change, offer } = start(
+    `
+      start: load
+      tasks:
+        load: { role: b }`,
+    { resources: { dock: 1 }, policy: () => ({ needs: ['dock'] }) },
+  );
+  const { id } = offer('load');
+  world.call('a', { kind: 'start', schema: 'case', input: {} });
+  world.settle();
+  change({ kind: 'rollback', to: 'load' });
+  expect(
+    world
+      .peer('b')
+      .offers()
+      .map((item) => item.id),
+  ).toEqual([id]);
+});
