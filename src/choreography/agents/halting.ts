@@ -98,8 +98,8 @@ export function confirmHalts(step: Step): void {
 
 /** What follows a stopped scope comes after the undoable work that was completed in it. */
 function withMarksOf({ state }: Step, { id, written }: Presence): Past {
-  const marks = state.effects
-    .within(id)
+  const effects = id === ROOT ? [] : state.effects.within(id);
+  const marks = effects
     .filter((effect) => state.hasCounted(effect.id))
     .map((effect) => ({ work: effect.id, task: null }));
   return merge([written ?? NO_PAST, { ...NO_PAST, marks }]);
