@@ -165,8 +165,8 @@ function checkMessage<Kind extends MessageKind>(
 ): void {
   const scope = scopeOf(message.body);
   demand(isScope(scope), 'its scope is malformed');
-  // Items can come from a net far beneath their task, in which its manager has no part.
-  if (message.kind !== 'more') {
+  // The receiver may have no part in the net that adds items, or that asks after its final work.
+  if (message.kind !== 'more' && message.kind !== 'recall') {
     const { managers } = step.plan.net(netOf(scope));
     demand(managers.includes(step.plan.managerOf(scope)), 'its scope names the wrong manager');
   }

@@ -121,3 +121,20 @@ test('a dry run does not hand a resource to another case', () => {
       .map((item) => item.id),
   ).toEqual([id]);
 });
+
+test('a task in a subnet can undo although a final task is at a role outside it', () => {
+  const { perform, offered } = start(`
+      start: trip
+      tasks:
+        trip: { role: a, net: bookings, next: issue }
+        issue: { role: c, final: true }
+      nets:
+        bookings:
+          start: hotel
+          tasks:
+            hotel: { role: b, undo: release, next: rebook }
+            rebook: { role: b, undoes: [hotel] }
+            release: { role: b }`);
+  perform('hotel');
+  expect(offered()).toEqual(['release']);
+});
