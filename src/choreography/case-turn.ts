@@ -8,6 +8,7 @@ import { isStartedBy, unqualify } from './case/ids.js';
 import { CaseState } from './case/state.js';
 import { laneOf } from './channel/lane.js';
 import { receiveFrame, settle } from './dispatch.js';
+import { encode } from './encode.js';
 import { isTraffic } from './messages.js';
 import { planToOpen } from './opening.js';
 import type { Plan } from './plan.js';
@@ -102,7 +103,7 @@ export class CaseTurn {
 
     const changes = state.takeChanges(this.now);
     if (changes) {
-      const bytes = Entry.encode(changes.entry).finish();
+      const bytes = encode(Entry, changes.entry);
       state.journalBytes += bytes.length;
       commit.entries.push({ caseId: this.id, bytes });
     }
@@ -168,7 +169,13 @@ export class CaseTurn {
   }
 
   #send(to: string, frame: Frame.$Properties): void {
-    this.#frames.push({ to, lane: laneOf(this.id), bytes: Frame.encode(frame).finish() });
+    // Nothing waits for the news that a case has ended.
+    this.#frames.push({
+      to,
+      lane: laneOf(this.id),
+      bytes: encode(Frame, frame),
+      canWait: !!frame.end,
+    });
   }
 
   #guard(action: () => void): void {

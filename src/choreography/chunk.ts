@@ -1,9 +1,10 @@
 /** Cuts a list into chunks of at most `limit` in size. An item that is larger stands alone. */
-export function chunk<T>(items: readonly T[], limit: number, sizeOf: (item: T) => number): T[][] {
+export function chunk<T>(items: T[], limit: number, sizeOf: (item: T) => number): T[][] {
+  if (items.length <= 1) return items.length === 0 ? [] : [items];
   const chunks: T[][] = [];
   let room = -1;
   for (const item of items) {
-    const size = items.length === 1 ? 0 : sizeOf(item);
+    const size = sizeOf(item);
     if (size > room) {
       chunks.push([]);
       room = limit;

@@ -109,7 +109,7 @@ export class Peer {
     this.#effects = new Effects();
     commit.at = this.#time.wall;
     this.#resources.observe(commit);
-    for (const { to, lane, bytes } of frames) this.#linkTo(to).add(lane, bytes);
+    for (const { to, lane, bytes, canWait } of frames) this.#linkTo(to).add(lane, bytes, canWait);
     for (const link of this.#links.values()) link.seal(commit);
 
     const envelopes = this.#activeLinks().flatMap((link) => {

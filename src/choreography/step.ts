@@ -96,9 +96,10 @@ export class Step {
 
   /** Values ride with the messages, so that a hand-off with its data is one frame. */
   takeFrames(): { org: string; frame: Frame.$Properties }[] {
+    if (!this.#parcels) return [];
     const frames = [];
     for (const [kind, details] of this.#later.splice(0)) this.record(kind, details);
-    for (const [org, { values, messages }] of this.#parcels ?? []) {
+    for (const [org, { values, messages }] of this.#parcels) {
       const loads = chunk(values, MAX_VALUES_BYTES, bytesOf);
       for (let index = 0; index < Math.max(loads.length, messages.length); index++) {
         const [load, message] = [loads[index], messages[index]];

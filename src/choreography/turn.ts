@@ -163,7 +163,7 @@ export class Effects {
   readonly answers = new Map<Input, Answer>();
   readonly notices: Notice[] = [];
   readonly earlyWork: ClaimedItem[] = [];
-  readonly frames: { to: string; lane: number; bytes: Uint8Array }[] = [];
+  readonly frames: { to: string; lane: number; bytes: Uint8Array; canWait?: boolean }[] = [];
   readonly commit: Commit = {
     at: 0,
     lanes: [],

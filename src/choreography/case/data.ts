@@ -1,6 +1,7 @@
 import type { Past, Publication, Value } from '#proto';
 import { TuttiError } from '../../api/errors.js';
 import type { Fields } from '../../api/types.js';
+import { ANYTHING } from '../../schema/field-types.js';
 import { type Json, toJson, ValueError } from '../../schema/json.js';
 import { MAX_VALUES_BYTES } from '../../schema/limits.js';
 import { quoted } from '../../schema/problem.js';
@@ -102,7 +103,8 @@ export function encodeValue(
   const json = toJson(value, name);
   checkSize([json]);
   // The JSON form is what readers get: a Date, say, must pass as a string.
-  const complaint = checks[target.depth]?.(JSON.parse(json), name);
+  const check = checks[target.depth] ?? ANYTHING;
+  const complaint = check === ANYTHING ? undefined : check(JSON.parse(json), name);
   if (complaint) throw new ValueError(complaint);
   return newValue(target.field, writing, json);
 }

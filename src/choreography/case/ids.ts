@@ -36,8 +36,10 @@ export function qualify(caseId: string, id: string): string {
 }
 
 export function unqualify(qualified: string): { caseId: string; id: string } {
-  const [caseId = ''] = qualified.split('.', 1);
-  return { caseId, id: qualified.slice(caseId.length + 1) };
+  const dot = qualified.indexOf('.');
+  return dot < 0
+    ? { caseId: qualified, id: '' }
+    : { caseId: qualified.slice(0, dot), id: qualified.slice(dot + 1) };
 }
 
 export function valueId(field: number, writer: string): string {

@@ -31,8 +31,9 @@ export class Table<Row extends { id: string }> {
   }
 
   inGroup(group: string): Row[] {
-    const ids = this.#members?.get(group);
-    return ids ? Array.from(ids, (id) => this.get(id) as Row) : [];
+    const rows: Row[] = [];
+    for (const id of this.#members?.get(group) ?? []) rows.push(this.get(id) as Row);
+    return rows;
   }
 
   /** For tables that group their rows by the lineage of a scope. */
@@ -65,11 +66,11 @@ export class Table<Row extends { id: string }> {
     if (!wasStored) return undefined;
     this.#changed = undefined;
     const changes: Changes<Row> = { rows: [], removed: [], wasStored };
-    wasStored.forEach((stored, id) => {
+    for (const id of wasStored.keys()) {
       const row = this.get(id);
       if (row) changes.rows.push(row);
-      else if (stored) changes.removed.push(id);
-    });
+      else if (wasStored.get(id)) changes.removed.push(id);
+    }
     return changes.rows.length + changes.removed.length > 0 ? changes : undefined;
   }
 

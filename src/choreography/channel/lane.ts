@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import { Batch, type Position } from '#proto';
 import { chunk } from '../chunk.js';
+import { encode } from '../encode.js';
 
 export const CONTROL_LANE = 0;
 const CASE_LANES = 8;
@@ -80,7 +81,7 @@ export class Lane {
     for (const frames of chunk(this.#frames, BATCH_BYTES, ({ length }) => length)) {
       const { sent } = this.state;
       const number = sent.number + 1;
-      const bytes = Batch.encode({ lane, number, previous: sent.hash, frames }).finish();
+      const bytes = encode(Batch, { lane, number, previous: sent.hash, frames });
       this.state.sent = { number, hash: hashOf(bytes) };
       batches.push({ partner, lane, number, bytes });
     }

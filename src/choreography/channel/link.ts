@@ -43,6 +43,8 @@ export class Link {
   /** Whether the partner's positions are known, so that batches may flow. */
   #ready = false;
   #outgoing: Uint8Array[] = [];
+  /** Whether all that is outgoing can wait for other traffic. */
+  #canWait = true;
   #answerAt = Infinity;
   #unansweredBytes = 0;
   /** When to greet: again, or because batches have gone unacknowledged. */
@@ -84,7 +86,9 @@ export class Link {
     return this.problem === undefined ? Math.min(this.#answerAt, this.#greetAt) : Infinity;
   }
 
-  add(index: number, frame: Uint8Array): void {
+  /** A frame that can wait leaves with the next envelope, as an acknowledgement does. */
+  add(index: number, frame: Uint8Array, canWait = false): void {
+    this.#canWait &&= canWait;
     const lane = at(this.#lanes, index);
     lane.add(frame);
     this.#unsaved.add(lane);
@@ -129,6 +133,7 @@ export class Link {
   /** Takes what the outbox holds for a range that this link wanted. */
   refill(range: OutboxRange, batches: StoredBatch[]): void {
     this.#guard(() => this.#lanes[range.lane]?.checkContinues(batches[0]));
+    this.#canWait = false;
     this.#launch(batches);
   }
 
@@ -150,14 +155,16 @@ export class Link {
 
   takeEnvelopes(now: number): Envelope[] {
     if (this.problem !== undefined) return [];
-    const isGreeting = now >= this.#greetAt;
-    if (isGreeting) {
+    if (this.#outgoing.length > 0) {
+      this.#answerAt = Math.min(this.#answerAt, this.#canWait ? now + ACK_DELAY_MS : now);
+      this.#greetAt = Math.min(this.#greetAt, now + RESEND_AFTER_MS);
+    }
+    this.#canWait = true;
+    if (now >= this.#greetAt) {
       this.#ready = false;
       this.#silentSince ??= now;
       this.#greetAt = now + this.#greetingMs;
       this.#greetingMs = Math.min(2 * this.#greetingMs, GREETING_MS.longest);
-    } else if (this.#outgoing.length > 0) {
-      this.#greetAt = Math.min(this.#greetAt, now + RESEND_AFTER_MS);
     } else if (now < this.#answerAt) {
       return [];
     }

@@ -8,6 +8,7 @@ import {
   randomBytes,
 } from 'node:crypto';
 import { Envelope, Sealed } from '#proto';
+import { encode } from '../../choreography/encode.js';
 
 export const WIRE_VERSION = 1;
 
@@ -48,9 +49,9 @@ export class Sealer {
     ));
     const nonce = randomBytes(12);
     const cipher = createCipheriv(CIPHER, key, nonce);
-    const body = cipher.update(Envelope.encode(envelope).finish());
+    const body = cipher.update(encode(Envelope, envelope));
     const ciphertext = Buffer.concat([body, cipher.final(), cipher.getAuthTag()]);
-    return Sealed.encode({ wireVersion: WIRE_VERSION, salt, nonce, ciphertext }).finish();
+    return encode(Sealed, { wireVersion: WIRE_VERSION, salt, nonce, ciphertext });
   }
 
   /** Throws unless the partner sealed exactly these bytes for this organization. */
