@@ -16,6 +16,9 @@ const SYNTAX_FIXES: Record<string, string> = {
 };
 const SYNTAX_FIX =
   'Check the indentation and brackets, and quote any text that holds : # ! , or ".';
+/** Comes with text that is copied from web pages, and YAML takes it for a letter. */
+const NO_BREAK_SPACE = '\u00a0';
+const SPACE_FIX = 'This line holds a no-break space (U+00A0). Replace it with an ordinary one.';
 
 export function readDocument(text: string): Document {
   if (Buffer.byteLength(text) > MAX_SCHEMA_BYTES) {
@@ -24,15 +27,21 @@ export function readDocument(text: string): Document {
   const lineCounter = new LineCounter();
   // The parser's own search for repeated keys is quadratic, so that is done below.
   const options = { lineCounter, prettyErrors: false, uniqueKeys: false, merge: true };
-  const parsed = parseDocument(text, options);
+  // YAML allows a lone CR as a line end, and the parser does not.
+  const source = text.replace(/\r(?!\n)/g, '\n');
+  const parsed = parseDocument(source, options);
   const positionOf = (offset: number): Position => {
     const { line, col } = lineCounter.linePos(offset);
     return { line: Math.max(line, 1), column: col };
   };
   const problems: Document['problems'] = [];
   const report = (offset: number, message: string, code = ''): void => {
-    const fix = SYNTAX_FIXES[code] ?? SYNTAX_FIX;
-    problems.push({ code: 'syntax', message, fix, path: [], ...positionOf(offset) });
+    const position = positionOf(offset);
+    const line = source.slice(
+      ...lineCounter.lineStarts.slice(position.line - 1, position.line + 1),
+    );
+    const fix = line.includes(NO_BREAK_SPACE) ? SPACE_FIX : (SYNTAX_FIXES[code] ?? SYNTAX_FIX);
+    problems.push({ code: 'syntax', message, fix, path: [], ...position });
   };
 
   // A warning means that text was dropped, as when an unquoted `!paid` is taken for a tag.
@@ -47,6 +56,13 @@ export function readDocument(text: string): Document {
         return visit.BREAK;
       }
       if (node.tag === '!') report(offset, 'YAML drops a leading "!" from unquoted text.');
+      if (
+        isScalar(node) &&
+        node.type === 'PLAIN' &&
+        /^(?:[\w-]*:)?\u00a0/.test(node.source ?? '')
+      ) {
+        report(offset, 'A key or an indentation is not followed by a space.');
+      }
       for (const key of repeatedKeys(node)) {
         report(key.range?.[0] ?? 0, `The key "${String(key)}" is given twice.`, 'DUPLICATE_KEY');
       }

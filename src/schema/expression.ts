@@ -53,6 +53,10 @@ export function isReserved(name: string): boolean {
   return NAMESPACES.has(name);
 }
 
+export function syntaxOf(source: string): ASTNode {
+  return environment.parse(source).ast;
+}
+
 export function compileExpression(source: string): Expression {
   try {
     const { rewritten, ...uses } = prepare(source);

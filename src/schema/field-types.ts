@@ -6,13 +6,17 @@ import { linearPattern } from './pattern.js';
 /** Says what is wrong with a field's value, if anything is. */
 export type FieldCheck = (value: unknown, name: string) => string | undefined;
 
+export const ANYTHING: FieldCheck = () => undefined;
+
 let ajv: Ajv2020 | undefined;
 
 /** Throws if the schema is not valid JSON Schema, or has a keyword that would be ignored. */
 export function compileField(schema: FieldSchema): FieldCheck {
-  if (schema === true || (schema && Object.keys(schema).length === 0)) return () => undefined;
+  if (schema === true || (schema && Object.keys(schema).length === 0)) return ANYTHING;
   if (schema && '$async' in schema) throw new Error('"$async" is not supported');
   ajv ??= createValidator();
+  // Ajv's own message would list every way in which the mistake fails the meta-schema.
+  if (!ajv.validateSchema(schema)) throw new Error(describe(ajv.errors?.[0], ''));
   const validate = ajv.compile(schema);
   return (value, name) => (validate(value) ? undefined : describe(validate.errors?.at(-1), name));
 }

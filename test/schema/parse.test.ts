@@ -87,6 +87,7 @@ describe('the version', () => {
       JSON.stringify(source, null, '\t'),
       stringify(source),
       `\ufeff# Note\n${RELAY}`.replaceAll('\n', '\r\n'),
+      RELAY.replaceAll('\n', '\r'),
     ];
     expect(version).toMatch(/^[0-9a-f]{16}$/);
     for (const text of spellings) expect(checkSchema(text).version).toBe(version);
@@ -109,3 +110,14 @@ it.each([
   ['P1D12H', NaN],
   ['PT', NaN],
 ])('reads the duration %s', (text, ms) => expect(durationMs(text)).toBe(ms));
+
+it.each([
+  ['after a key', RELAY.replace('role: c', 'role:\u00a0c')],
+  ['as indentation', RELAY.replace('\n  first', '\n\u00a0\u00a0first')],
+])('names a no-break space %s', (_where, text) => {
+  expect(
+    checkSchema(text)
+      .problems.map(({ fix }) => fix)
+      .join(),
+  ).toContain('no-break space');
+});

@@ -55,6 +55,7 @@ describe('field types', () => {
 
   it('refuse a mistyped keyword, which would otherwise check nothing', () => {
     expect(() => compileField({ type: 'number', minimun: 0 })).toThrow('minimun');
+    expect(() => compileField({ type: 'text' })).toThrow('"object","string"]');
   });
 });
 
