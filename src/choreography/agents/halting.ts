@@ -48,6 +48,15 @@ export function receiveStop(step: Step, stop: Stop): void {
   clearScope(step, scope);
 }
 
+/** Stops a scope that no other organization is at work in, so that nobody need confirm. */
+export function stopLocally(step: Step, scope: Scope): void {
+  // Halted, because messages between this organization's own agents may still be on their way.
+  step.state.presences.put(
+    Object.assign(presenceIn(step, scope), { halted: true, confirmed: true }),
+  );
+  clearScope(step, scope);
+}
+
 /** Drops all that is here of a scope, but for undo tasks and work that is owed an answer. */
 export function clearScope(step: Step, scope: Scope): void {
   const { regions, work, runs, halts, presences, incidents } = step.state;

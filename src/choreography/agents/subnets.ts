@@ -29,7 +29,7 @@ import {
   type Scope,
 } from '../case/scope.js';
 import type { Step } from '../step.js';
-import { clearScope, stopScope } from './halting.js';
+import { stopLocally, stopScope } from './halting.js';
 import { attempt } from './expressions.js';
 import { conclude, stopLingering, store } from './results.js';
 import { hasEnded, openRun } from './runs.js';
@@ -185,7 +185,7 @@ function collect(step: Step, work: Work, ended: Run[]): void {
 
 /** Says whether other organizations may be at work on its runs, and must first confirm. */
 export function withdrawBrood(step: Step, work: Work): 'stopping' | 'stopped' {
-  if (!work.started) clearScope(step, runsOf(step, work));
+  if (!work.started) stopLocally(step, runsOf(step, work));
   else if (work.state === DELEGATED) stopBrood(step, work, WITHDRAWING);
   else if (work.state === TRIMMING) move(step, work, WITHDRAWING);
   return work.state === WITHDRAWING ? 'stopping' : 'stopped';

@@ -5,7 +5,7 @@
 import { type Task, Work } from '#proto';
 import { TuttiError } from '../../api/errors.js';
 import type { Completion } from '../../api/types.js';
-import { clearScope } from '../agents/halting.js';
+import { stopLocally } from '../agents/halting.js';
 import { resolveIncident } from '../agents/incidents.js';
 import { conclude, takeOutput } from '../agents/results.js';
 import { runsOf, stopBrood } from '../agents/subnets.js';
@@ -96,7 +96,7 @@ function proceed(step: Step, work: Work): void {
     stopBrood(step, work, TRIMMING);
     return;
   }
-  if (work.state === DELEGATED) clearScope(step, runsOf(step, work));
+  if (work.state === DELEGATED) stopLocally(step, runsOf(step, work));
   if (work.state !== CONCLUDING) work.brood = null;
   if (work.started) conclude(step, work);
   else prepare(step, work);

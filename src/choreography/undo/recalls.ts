@@ -1,6 +1,6 @@
 /** Tells whoever releases undos what has been done here, by id alone. */
 import { type Deed, Effect, Recall, Work } from '#proto';
-import { clearScope, presenceIn } from '../agents/halting.js';
+import { stopLocally } from '../agents/halting.js';
 import { callerOf, ROOT, rootWorkOf } from '../case/scope.js';
 import type { Step } from '../step.js';
 import { isOwed } from './effects.js';
@@ -12,10 +12,7 @@ export function receiveRecall(step: Step, recall: Recall, org: string): void {
   if (recall.kind !== WITHDRAWN || step.state.isHalted(ROOT)) return;
   // The case has no token left, so any work that is still here has its withdrawal on the way.
   const outcome = step.state.runs.get(ROOT);
-  step.state.presences.put(
-    Object.assign(presenceIn(step, ROOT), { halted: true, confirmed: true }),
-  );
-  clearScope(step, ROOT);
+  stopLocally(step, ROOT);
   if (outcome) step.state.runs.put(outcome);
 }
 

@@ -138,3 +138,20 @@ test('a task in a subnet can undo although a final task is at a role outside it'
   perform('hotel');
   expect(offered()).toEqual(['release']);
 });
+
+test('instances that are opened as their offer is withdrawn do not outlive it', () => {
+  const { world, claim, change, offered } = start(`
+      start: open
+      places: { choice: { next: [pack, drop] } }
+      tasks:
+        open: { role: b, next: choice }
+        pack: { role: a, each: { in: '[1, 2]', as: box } }
+        drop: { role: a }`);
+  const item = claim('open');
+  // The offer is made while the rollback has the case paused, and is prepared only afterwards.
+  world
+    .peer('b')
+    .submit({ kind: 'complete', id: item.id, completion: { id: item.id }, byHandler: false });
+  change({ kind: 'rollback', to: 'open', apply: true, force: true });
+  expect(offered()).toEqual(['open']);
+});
