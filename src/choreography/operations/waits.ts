@@ -29,8 +29,8 @@ const KINDS: Record<Work.State, string | undefined> = {
   [Work.State.CONCLUDING]: 'data',
   [Work.State.REPORTED]: 'verdict',
   [Work.State.ADDING]: 'verdict',
-  [Work.State.ESCALATED]: 'verdict',
-  // What these wait for is listed by itself: subnets' work, confirmations and undos.
+  // What these wait for is listed by itself: subnets' work, confirmations, undos or an incident.
+  [Work.State.ESCALATED]: undefined,
   [Work.State.DELEGATED]: undefined,
   [Work.State.DETACHED]: undefined,
   [Work.State.TRIMMING]: undefined,

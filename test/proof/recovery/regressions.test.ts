@@ -155,3 +155,17 @@ test('instances that are opened as their offer is withdrawn do not outlive it', 
   change({ kind: 'rollback', to: 'open', apply: true, force: true });
   expect(offered()).toEqual(['open']);
 });
+
+test('an error that only another caller of the subnet takes waits for nothing but its incident', () => {
+  const { world, stage, perform } = start(`
+      start: first
+      tasks:
+        first: { role: a, net: inner, next: second }
+        second: { role: a, net: inner, errors: { FULL: apologize } }
+        apologize: { role: a }
+      nets:
+        inner: { start: book, tasks: { book: { role: b } } }`);
+  perform('book', undefined, { error: { code: 'FULL' } });
+  const waits = ['a', 'b'].flatMap((org) => waitsOf(world.peer(org).inspect(stage.caseId)));
+  expect(waits.map(({ kind }) => kind)).toEqual(['incident']);
+});
