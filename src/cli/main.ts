@@ -16,6 +16,8 @@ try {
 } catch (error) {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? 0 : WRONG_USAGE;
+    if (error.exitCode !== 0 && process.argv.includes('--json'))
+      print(JSON.stringify({ error: new TuttiError('bad_request', error.message) }, null, 2));
   } else {
     const refusal =
       error instanceof TuttiError ? error : new TuttiError('internal', messageOf(error));

@@ -97,7 +97,7 @@ export class TurnLoop extends EventEmitter<TurnEvents> {
   }
 
   #kick(): void {
-    if (!this.#isStopped) this.#running ??= this.#run();
+    if (!this.#isStopped) this.#running ??= this.#run().catch(crash);
   }
 
   async #run(): Promise<void> {
@@ -205,4 +205,11 @@ export class TurnLoop extends EventEmitter<TurnEvents> {
 
 function wake(id: string): Input {
   return { kind: 'wake', id };
+}
+
+/** A loop that cannot even read its store again must not leave a daemon that looks alive. */
+function crash(error: unknown): void {
+  process.nextTick(() => {
+    throw error;
+  });
 }

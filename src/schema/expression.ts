@@ -80,10 +80,11 @@ export function compileExpression(source: string): Expression {
   }
 }
 
-/** Finds the fields, and renames what needs it. Lengths are kept, so that positions stay true. */
+/** Finds the fields, and renames what needs it. A new name is as long as the old, so that positions stay true. */
 function prepare(source: string): Omit<Expression, 'type' | 'evaluate'> & { rewritten: string } {
   const [fields, earlier, counted] = [new Set<string>(), new Set<string>(), new Set<string>()];
   const typeNames = new Set<ASTNode>();
+  const numbers: ASTNode[] = [];
   let rewritten = source;
   const replace = (start: number, end: number, from: string, to: string): void => {
     const part = rewritten.slice(start, end);
@@ -97,6 +98,7 @@ function prepare(source: string): Omit<Expression, 'type' | 'evaluate'> & { rewr
       fields.add(node.args);
       replace(node.start, node.end, node.args, aliasOf(node.args));
     }
+    if (node.op === '?:') numbers.push(...node.args.slice(1).filter(isNumber));
     if (node.op === 'call' && HISTORY_FUNCTIONS.has(node.args[0])) {
       const [name, [subject]] = node.args;
       if (subject?.op !== 'value' || typeof subject.args !== 'string') {
@@ -111,12 +113,22 @@ function prepare(source: string): Omit<Expression, 'type' | 'evaluate'> & { rewr
       replace(receiver.end, pattern?.start ?? node.end, 'matches', LINEAR_MATCHES);
     }
   });
+  // Both branches must have one type, which `vip ? 0 : 4.95` has only if that is `dyn`.
+  for (const { start, end } of numbers.sort((a, b) => b.start - a.start)) {
+    const number = rewritten.slice(start, end);
+    replace(start, end, number, `dyn(${number})`);
+  }
   return { fields: [...fields], earlier: [...earlier], counted: [...counted], rewritten };
 }
 
 /** `type` and `list` are good names for fields, so they name CEL's types only beside `type(x)`. */
 function aliasOf(field: string): string {
   return builtIns.has(field) && !isReserved(field) ? `_${field.slice(1)}` : field;
+}
+
+function isNumber(node: ASTNode): boolean {
+  if (node.op === '-_') return isNumber(node.args);
+  return node.op === 'value' && ['bigint', 'number'].includes(typeof node.args);
 }
 
 function isTypeCall(node: ASTNode): boolean {

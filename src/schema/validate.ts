@@ -42,7 +42,9 @@ function validateData(findings: Findings): void {
       compileField(type);
     } catch (error) {
       const message = `The type of "${field}" is not usable: ${(error as Error).message}.`;
-      findings.report('field-type', ['data', field], message, 'Write it as JSON Schema 2020-12.');
+      const fix =
+        'Write JSON Schema 2020-12, and leave out keywords and formats that it cannot check. Notes go in `description`.';
+      findings.report('field-type', ['data', field], message, fix);
     }
   }
   for (const [net, fields] of collectionDepths(schema, MAX_SUBNET_DEPTH)) {

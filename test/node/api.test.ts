@@ -78,6 +78,13 @@ describe('cases', () => {
     ]);
   });
 
+  it('take null for what is optional', async () => {
+    const { id } = await offered({ key: null, waitMs: null });
+    await at('b').claim({ ids: [id] });
+    const completion = { id, output: { size: 3 }, error: null, more: null };
+    expect(await at('b').complete([completion as never])).toEqual([{ id, ok: true }]);
+  });
+
   it('carry a value of the greatest size', async () => {
     const text = 'é'.repeat(1024 * 1024 - 1);
     expect((await offered({ input: { text } })).item.input.text).toBe(text);

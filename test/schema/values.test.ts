@@ -13,6 +13,8 @@ describe('expressions', () => {
     ['n + 1', 4],
     ['10 - n * 2', 4],
     ['n / 2', 1.5],
+    ['n > 5 ? 0 : n > 4 ? -1 : 4.95', 4.95],
+    ['(n > 1 ? (-2) : 0.5) + (n > 5 ? 2.5 : size(list))', 1],
     ['n % 2 == 1', true],
     ['size(list) == n && n == size(list) && !(n != size(list))', true],
     ['list[n - 1]', 3],

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { setFlagsFromString } from 'node:v8';
 import { pino } from 'pino';
+import { messageOf } from '../../api/errors.js';
 import { startDaemon } from '../../node/daemon.js';
 import { loadHandlers } from '../../node/handlers.js';
 import { type Context, oneLine, print } from '../terminal.js';
@@ -25,6 +26,13 @@ export async function daemon(
       formatters: { level: (level) => ({ level }) },
     },
     { write: (line) => print(json ? line.trimEnd() : readable(JSON.parse(line) as LogLine)) },
+  );
+  // Ending the process would run the same handler again at the restart, and stop all other cases.
+  process.on('unhandledRejection', (error) =>
+    log.error(
+      { err: error },
+      `A promise was rejected, and nothing awaited it: ${messageOf(error)}`,
+    ),
   );
   const signalled = Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
   const running = await startDaemon({ dir, handlers, log });

@@ -1,5 +1,6 @@
-import { closeSync, fsyncSync, openSync, renameSync, writeFileSync } from 'node:fs';
+import { closeSync, fsyncSync, openSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { messageOf, TuttiError } from '../../api/errors.js';
 
 /** Where an organization keeps what, in its directory. */
 export function pathsIn(
@@ -17,7 +18,12 @@ export function pathsIn(
 /** Readable by its owner alone, and whole or absent after a crash. */
 export function writePrivateFile(path: string, text: string): void {
   const draft = `${path}.${process.pid}.draft`;
-  writeFileSync(draft, text, { mode: 0o600, flush: true });
+  try {
+    writeFileSync(draft, text, { mode: 0o600, flush: true });
+  } catch (error) {
+    rmSync(draft, { force: true });
+    throw new TuttiError('unavailable', `Cannot write ${path}: ${messageOf(error)}.`);
+  }
   renameSync(draft, path);
   if (process.platform === 'win32') return;
   const folder = openSync(dirname(path), 'r');

@@ -70,6 +70,7 @@ function readBodiesAsJson(app: FastifyInstance): void {
   });
   app.addHook('preValidation', (request, _reply, done) => {
     request.body ??= {};
+    dropNulls(request.body);
     done();
   });
   // Fastify's own validator would turn 5 into "5" and drop unknown keys without a word.
@@ -77,6 +78,16 @@ function readBodiesAsJson(app: FastifyInstance): void {
   app.setValidatorCompiler(({ schema, httpPart }) =>
     (httpPart === 'body' ? exact : coercing).compile(schema),
   );
+}
+
+/** Many serializers write null for what is absent. Only the `value` of a field can mean it. */
+function dropNulls(body: unknown, depth = 0): void {
+  if (typeof body !== 'object' || body === null || depth > 3) return;
+  for (const [key, member] of Object.entries(body)) {
+    if (member === null && key !== 'value') Reflect.deleteProperty(body, key);
+    else if (Array.isArray(body) || key === 'items' || key === 'error')
+      dropNulls(member, depth + 1);
+  }
 }
 
 function requireToken(app: FastifyInstance, token: string): void {
