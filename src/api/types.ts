@@ -136,6 +136,8 @@ export interface ExtendRequest {
 /** An attempt that went wrong for a technical reason, and is to be tried again. */
 export interface Fault {
   id: string;
+  /** As claimed, so that a worker whose lease has run out cannot end another's attempt. */
+  attempt: number;
   message: string;
 }
 

@@ -93,8 +93,9 @@ const CHECKS: { [Kind in MessageKind]: Check<Kind> } = {
     demand(step.plan.net(netOf(scope)).catches.includes(code), 'no task above takes that error');
   },
   recall(step, { kind, tasks }, from) {
-    if (kind !== Recall.Kind.NAMED) checkFromInitiator(step, null, from);
-    else checkSender(step, from, ...step.plan.recallers);
+    if (kind === Recall.Kind.NAMED || kind === Recall.Kind.SURPLUS)
+      checkSender(step, from, ...step.plan.recallers);
+    else checkFromInitiator(step, null, from);
     for (const id of tasks)
       if (step.plan.tasks.has(id))
         checkSender(step, from, ...(step.plan.task(id).undo?.askers ?? []));

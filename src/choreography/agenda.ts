@@ -3,6 +3,7 @@ import { type Duty, Work } from '#proto';
 import { wakeCase } from './agents/enacter.js';
 import { wakeRegion } from './agents/manager.js';
 import { wakeWork } from './agents/task-agent.js';
+import { sizeOfFields } from './case/data.js';
 import { qualify } from './case/ids.js';
 import type { RowOf, StateChanges, TableName } from './case/state.js';
 import { wakeDuty } from './operations/duties.js';
@@ -46,11 +47,13 @@ export function wake(step: Step, reference: string): void {
   if (record && isDue) WAKERS[table](step, record as never);
 }
 
-function rowOf({ plan }: Step, table: Timed, record: RowOf<Timed>, id: string): AgendaRow {
+function rowOf(step: Step, table: Timed, record: RowOf<Timed>, id: string): AgendaRow {
+  const { plan } = step;
   const row: AgendaRow = {
     id,
     schema: plan.schema,
     task: null,
+    bytes: 0,
     dueAt: record.dueAt,
     assignee: null,
     needs: null,
@@ -58,8 +61,12 @@ function rowOf({ plan }: Step, table: Timed, record: RowOf<Timed>, id: string): 
   };
   if (table === 'duties') row.assignee = (record as Duty).assignee;
   if (table !== 'work') return row;
-  const { task, state, resources, since } = record as Work;
-  if (state === Work.State.OFFERED) row.task = plan.task(task).name;
+  const { task, state, past, resources, since } = record as Work;
+  if (state === Work.State.OFFERED) {
+    const { name, reads } = plan.task(task);
+    row.task = name;
+    row.bytes = sizeOfFields(step, past, reads);
+  }
   if (resources.length > 0) row.needs = resources;
   if (state === Work.State.QUEUED) row.queuedAt = since;
   return row;

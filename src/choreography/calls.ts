@@ -59,6 +59,9 @@ function takeReport(step: Step, id: string, call: WorkCall & { kind: 'complete' 
     state.effects.get(id),
     state.hasCounted(id),
   ];
+  if (call.kind === 'fault' && call.attempt < ((work ?? effect)?.attempts ?? 0)) {
+    throw new TuttiError('not_claimed', 'That attempt is over, and the work was claimed again.');
+  }
   if (hasCounted !== undefined) {
     // A late result is refused, but it tells what there is to undo.
     if (effect) settleEffect(step, effect, call.kind === 'fault' ? 'fault' : call.completion);

@@ -29,7 +29,7 @@ export type WorkCall =
   | { kind: 'allot'; id: string }
   | { kind: 'extend'; id: string; leaseMs?: number }
   | { kind: 'complete'; id: string; completion: Completion; byHandler: boolean }
-  | { kind: 'fault'; id: string; message: string }
+  | { kind: 'fault'; id: string; attempt: number; message: string }
   | { kind: 'wake'; id: string };
 
 /** Here `id` is the case's. */
@@ -124,6 +124,8 @@ export interface AgendaRow {
   schema: string;
   /** Set if this is work on offer. */
   task: string | null;
+  /** The size of an offer's input. */
+  bytes: number;
   /** Below 0 for "when the daemon next starts". */
   dueAt: number | null;
   /** Set if this is somebody's duty. */

@@ -19,6 +19,7 @@ import type { CaseRow } from '../choreography/turn.js';
 import { dataOf, detailOf, historyOf, statusOf, timeOf, workItem } from '../choreography/views.js';
 import { MAX_INSTANCES } from '../schema/limits.js';
 import type { CaseReader, StoredCase } from './case-reader.js';
+import { fitInAnswer } from './offers.js';
 import type { Store } from './store/store.js';
 import type { TurnLoop } from './turn-loop.js';
 import { Waiters } from './waiters.js';
@@ -92,7 +93,8 @@ export class CaseDesk {
     if (reference !== undefined && caseId === undefined) return { items: [] };
     limit ??= caseId === undefined ? WORK_PER_PAGE : MAX_INSTANCES;
     const tasks = task === undefined ? undefined : [task];
-    const ids = await this.store.offers({ caseId, tasks, after, limit });
+    const found = await this.store.offers({ caseId, tasks, after, limit });
+    const ids = fitInAnswer(found);
 
     const offers = ids.map(unqualify);
     const cases = await this.reader.loadEach(offers.map((offer) => offer.caseId));
@@ -101,7 +103,8 @@ export class CaseDesk {
       const work = stored?.state.work.get(offer.id);
       return stored && work ? workItem(stored, work) : [];
     });
-    return { items, next: ids[limit - 1] };
+    const mayBeMore = found.length === limit || found.length > ids.length;
+    return { items, next: mayBeMore ? ids.at(-1) : undefined };
   }
 
   close(): void {

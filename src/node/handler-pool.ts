@@ -92,10 +92,10 @@ export class HandlerPool {
     const limit = this.#roomAt(bench);
     if (limit <= 0) return;
     bench.isRefilling = true;
-    const ids = await this.store.offers({ tasks: [bench.name], limit });
-    bench.hasBacklog = ids.length === limit;
-    bench.promised += ids.length;
-    for (const id of ids) loop.post({ kind: 'claim', id, leaseMs: null });
+    const offers = await this.store.offers({ tasks: [bench.name], limit });
+    bench.hasBacklog = offers.length === limit;
+    bench.promised += offers.length;
+    for (const { id } of offers) loop.post({ kind: 'claim', id, leaseMs: null });
     bench.isRefilling = false;
   }
 

@@ -52,7 +52,7 @@ export class HandlerRun implements HandlerContext {
 
   /** Resolves, and never rejects, with what to tell the task agent. */
   perform(handler: Handler, timeoutMs: number): Promise<WorkCall> {
-    const { id } = this;
+    const { id, attempt } = this;
     return new Promise((resolve) => {
       const fail = (error: unknown): void => {
         clearTimeout(timer);
@@ -63,7 +63,12 @@ export class HandlerRun implements HandlerContext {
           };
           resolve({ kind: 'complete', id, completion, byHandler: true });
         } else {
-          resolve({ kind: 'fault', id, message: messageOf(error).slice(0, MAX_FAULT_LENGTH) });
+          resolve({
+            kind: 'fault',
+            id,
+            attempt,
+            message: messageOf(error).slice(0, MAX_FAULT_LENGTH),
+          });
         }
       };
       const timer = setTimeout(() => {

@@ -9,6 +9,7 @@ import type {
 } from '../api/types.js';
 import { withdrawn } from '../choreography/calls.js';
 import type { Turn } from '../choreography/turn.js';
+import { fitInAnswer } from './offers.js';
 import type { Store } from './store/store.js';
 import type { TurnLoop } from './turn-loop.js';
 import { Waiters } from './waiters.js';
@@ -48,9 +49,10 @@ export class WorkDesk {
     while (!signal.aborted && !this.#isClosed) {
       const offer = this.#offers.listen(topic);
       const limit = wanted + this.#grants.size + tried.size;
-      const free = (await this.store.offers({ ids, tasks, limit }))
-        .filter((id) => !this.#grants.has(id) && !tried.has(id))
-        .slice(0, wanted);
+      const offers = await this.store.offers({ ids, tasks, limit });
+      const free = fitInAnswer(
+        offers.filter(({ id }) => !this.#grants.has(id) && !tried.has(id)).slice(0, wanted),
+      );
       if (free.length === 0) {
         if (!(await offer.within(deadline - performance.now(), signal))) break;
         tried.clear();
@@ -70,7 +72,7 @@ export class WorkDesk {
 
   fail(faults: Fault[]): Promise<CompletionAnswer[]> {
     return Promise.all(
-      faults.map(({ id, message }) => answer(id, this.loop.submit({ kind: 'fault', id, message }))),
+      faults.map((fault) => answer(fault.id, this.loop.submit({ kind: 'fault', ...fault }))),
     );
   }
 

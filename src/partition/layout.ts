@@ -1,3 +1,4 @@
+import { reachable } from '../schema/analysis/digraph.js';
 import { collectionDepths } from '../schema/dataflow.js';
 import { at, buildGraph, type Graph, type TaskNode } from '../schema/graph.js';
 import { MAX_SUBNET_DEPTH } from '../schema/limits.js';
@@ -96,8 +97,17 @@ export function usersOf(net: NetLayout, place: number): Site[] {
   return sitesAt(net, [...consumers, ...watchers]);
 }
 
+/** The undoable and final tasks in the runs that a threshold may cut short. */
+export function trimmedBy({ task, subnet }: Site): Site[] {
+  if (task.each?.threshold === undefined || !subnet || subnet.implicit) return [];
+  const nets = reachable([subnet], ({ sites }) => sites.flatMap((site) => site.subnet ?? []));
+  const sites = [...nets].flatMap((net) => net.sites);
+  return sites.some(({ undo }) => undo) ? sites.filter((site) => site.undo ?? site.task.final) : [];
+}
+
 /** The work that `undoes` means by a name: of a plain `each`, that is its instances. */
 export function undoneBy({ task, net }: Site): Site[] {
+  if (task.undoes.length === 0) return [];
   return net.sites
     .filter((other) => task.undoes.includes(other.task.name))
     .map((other) => (other.subnet?.implicit ? at(other.subnet.sites, 0) : other));

@@ -20,10 +20,11 @@ export function rolesNamedIn(partition: Partition): Set<string> {
     ...publications.flatMap(({ readers }) => readers),
     ...partition.recallers,
     ...(cancel ? [cancel.judge, ...cancel.by] : []),
-    ...tasks.flatMap(({ manager, undo, undoes, compensates }) => [
+    ...tasks.flatMap(({ manager, undo, undoes, compensates, call }) => [
       manager,
       ...(undo ? [undo.role, ...undo.askers] : []),
       ...(undoes?.roles ?? []),
+      ...(call?.each?.undoers ?? []),
       ...compensates,
     ]),
     ...transitions.map((transition) => transition.role),

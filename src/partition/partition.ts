@@ -5,7 +5,7 @@ import { cutNet } from './cut/nets.js';
 import { Numbering } from './cut/numbering.js';
 import { cutTask, cutUndoTasks, cutUnwinding } from './cut/tasks.js';
 import { cutPlaces, cutTransition } from './cut/transitions.js';
-import type { Layout } from './layout.js';
+import { type Layout, type Site, trimmedBy } from './layout.js';
 import type { Placement } from './placement.js';
 
 /** Cuts a schema into what each role must know, and nothing more. It extends the known names. */
@@ -25,6 +25,8 @@ function partitionFor(cut: Cut, role: string): Partition {
   const own = sites.filter((site) => placement.roleOf(site) === role);
   const managed = sites.filter((site) => placement.managerOf(site) === role);
   const by = schema.cancel.by.filter((other) => role === judge || role === other);
+  const asksThisRole = (site: Site): boolean =>
+    [...(cutUnwinding(cut, site)?.roles ?? []), ...cut.rolesOf(trimmedBy(site))].includes(role);
   return {
     role,
     initiator,
@@ -35,7 +37,7 @@ function partitionFor(cut: Cut, role: string): Partition {
     nets: nets.flatMap((net) => cutNet(cut, net, role)),
     enactment: role === initiator ? cutEnactment(cut) : null,
     cancel: by.length > 0 ? { by, judge } : null,
-    recallers: cut.rolesOf(sites.filter((site) => cutUnwinding(cut, site)?.roles.includes(role))),
+    recallers: cut.rolesOf(sites.filter(asksThisRole)),
   };
 }
 

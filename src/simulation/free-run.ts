@@ -6,9 +6,9 @@ import type { CaseData } from '../choreography/case/data.js';
 import { unqualify } from '../choreography/case/ids.js';
 import { detailOf, statusOf, workItem } from '../choreography/views.js';
 import type { Compiled } from '../partition/compile.js';
-import type { NetLayout } from '../partition/layout.js';
+import { Numbering } from '../partition/cut/numbering.js';
+import type { NetLayout, Site, UndoSite } from '../partition/layout.js';
 import { elementSchema } from '../schema/field-types.js';
-import { at } from '../schema/graph.js';
 import type { Faults } from './faults.js';
 import { RecordingWorld, type RunEvent } from './free-run-record.js';
 import { type Hint, hintsFor } from './made-up-hints.js';
@@ -51,6 +51,8 @@ class FreePlayer {
   readonly #random: Random;
   readonly #values: ValueMaker;
   readonly #hints: Map<string, Hint>;
+  /** By the task's number in the partitions. */
+  readonly #sites: Map<number, Site | UndoSite>;
   readonly #caseId: string;
   /** By work id. */
   readonly #inputs = new Map<string | undefined, Fields>();
@@ -59,7 +61,10 @@ class FreePlayer {
     private readonly compiled: Compiled,
     { seed, faults, input = {} }: FreeRunOptions,
   ) {
-    const { schema, initiator, root } = compiled.layout;
+    const { schema, initiator, root, sites } = compiled.layout;
+    const numbers = new Numbering(compiled.names);
+    const all = sites.flatMap((site) => (site.undo ? [site, site.undo] : site));
+    this.#sites = new Map(all.map((site) => [numbers.task(site), site]));
     this.#world = new RecordingWorld({ orgs: schema.roles, seed, faults });
     this.#random = new Random(seed);
     this.#values = new ValueMaker(this.#random);
@@ -109,7 +114,9 @@ class FreePlayer {
     const data = this.#inspect(peer);
     const work = data.state.work.get(unqualify(id).id);
     assert(work);
-    const { task, net } = at(this.compiled.layout.sites, work.task - 1);
+    const site = this.#sites.get(work.task);
+    assert(site);
+    const { task, net } = site;
     const completion = { id, output: this.#makeUp(task.writes, net) };
     this.#inputs.set(id, workItem(data, work).input);
     // With everything else at rest, no claim can lose.

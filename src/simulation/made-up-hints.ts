@@ -1,5 +1,6 @@
 /** Reads from a schema's expressions what its fields must look like, and which values matter. */
-import { type ASTNode, Environment } from '@marcbachmann/cel-js';
+import type { ASTNode } from '@marcbachmann/cel-js';
+import { syntaxOf } from '../schema/expression.js';
 import type { Json } from '../schema/json.js';
 import type { FieldSchema, Schema, Task } from '../schema/model.js';
 
@@ -32,8 +33,6 @@ const TIMES: Record<string, string[]> = {
   duration: ['1s', '1000h'],
 };
 
-const cel = new Environment({ unlistedVariablesAreDyn: true, enableOptionalTypes: true });
-
 export function hintsFor(schema: Schema): Map<string, Hint> {
   const hints = new Map<string, Hint>();
   const demandsOn = (field: string): Hint => ({
@@ -41,7 +40,7 @@ export function hintsFor(schema: Schema): Map<string, Hint> {
     type: schema.data.get(field),
   });
   const read = (source: string, wanted: Hint, hasFallback = false): void =>
-    new HintReader(hints, hasFallback).read(cel.parse(source).ast, wanted);
+    new HintReader(hints, hasFallback).read(syntaxOf(source), wanted);
 
   const tasks = schema.nets.flatMap((net) => net.tasks);
   for (const task of tasks) {

@@ -186,7 +186,7 @@ export class SimulatedPeer {
       const completion = { id, ...this.habitat.handlers.get(task)?.(item, this.org) };
       return { kind: 'complete', id, completion, byHandler: true };
     } catch (error) {
-      return { kind: 'fault', id, message: messageOf(error) };
+      return { kind: 'fault', id, attempt: item.attempt, message: messageOf(error) };
     }
   }
 

@@ -31,6 +31,15 @@ describe('business errors', () => {
     act('c', { kind: 'retry' });
     expect(offered()).toEqual(['fetch']);
   });
+
+  it('stand against a later success, though no flow takes them', () => {
+    const { stage, claim, offered } = simulate(schema, { lines: [1] });
+    const fetch = claim('fetch');
+    stage.complete(fetch, { id: fetch.id, error: { code: 'FIRE' } });
+    stage.complete(fetch, { id: fetch.id });
+    expect(offered()).toEqual([]);
+    expect(stage.look().incidents).toHaveLength(1);
+  });
 });
 
 describe('deadlines', () => {
@@ -219,6 +228,37 @@ describe('undo', () => {
     expect(stage.look().status).toBe('running');
     perform('unbook');
     expect(stage.look().status).toBe('completed');
+  });
+
+  it('takes back the runs past a threshold, latest first, while the flow goes on', () => {
+    const { stage, claim, perform, offered } = simulate(
+      schemaOf(`
+      start: source
+      tasks:
+        source: { role: c, each: { in: '[1, 2]', as: offer, threshold: 1 }, net: buy, next: bill }
+        bill: { role: a }
+      nets:
+        buy:
+          start: hold
+          tasks:
+            hold: { role: b, undo: free, next: pay }
+            pay: { role: a, undo: refund, next: sign }
+            sign: { role: b }
+            free: { role: b }
+            refund: { role: a }`),
+    );
+    for (const task of ['hold', 'hold', 'pay']) perform(task);
+    const late = claim('pay');
+    perform('sign');
+    perform('bill');
+    expect(offered()).toEqual([]);
+    stage.complete(late, { id: late.id });
+    for (const task of ['refund', 'free']) {
+      expect(stage.look().status).toBe('running');
+      expect(offered()).toEqual([task]);
+      perform(task);
+    }
+    expect(stage.look()).toMatchObject({ status: 'completed', offers: [] });
   });
 
   it('takes back each instance with its own item', () => {

@@ -122,7 +122,7 @@ it('retries a fault under its policy, passes the incident down the line, and tel
   for (const attempt of [1, 2]) {
     const item = await claim('b', 'quote');
     expect(item.attempt).toBe(attempt);
-    expect(await client.fail([{ id: item.id, message: 'ERP is down' }])).toMatchObject([
+    expect(await client.fail([{ id: item.id, attempt, message: 'ERP is down' }])).toMatchObject([
       { ok: true },
     ]);
   }

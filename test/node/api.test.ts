@@ -110,6 +110,18 @@ describe('work', () => {
     expect(await at('b').claim({ ids: [id], waitMs: PATIENCE_MS })).toMatchObject([
       { id, attempt: 2 },
     ]);
+    expect(await at('b').fail([{ id, attempt: 1, message: 'too late' }])).toMatchObject([
+      { error: { code: 'not_claimed' } },
+    ]);
+  });
+
+  it('comes in several answers when it is large', async () => {
+    const input = { text: 'x'.repeat(2_000_000) };
+    const all = await Promise.all(Array.from({ length: 17 }, () => offered({ input })));
+    expect((await at('b').work()).next).toBeDefined();
+    const ids = all.map(({ id }) => id);
+    expect((await at('b').claim({ ids, max: 100 })).length).toBe(16);
+    expect((await at('b').claim({ ids, max: 100 })).length).toBe(1);
   });
 
   it('survives a wrong output, and takes a repeated completion as harmless', async () => {

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { ALL_FAULTS } from '../../src/simulation/faults.js';
 import { type FreeRun, type FreeRunOptions, runFreely } from '../../src/simulation/free-run.js';
@@ -28,6 +29,11 @@ it.each(scenarioFiles)('brings $file to an end, with and without faults', ({ sch
     expect(incidents).toEqual([]);
     expect(['completed', 'cancelled']).toContain(ending);
   }
+});
+
+it.each(['order', 'travel'])('brings the %s example to an end', (name) => {
+  const schema = readFileSync(`examples/${name}/${name}.yaml`, 'utf8');
+  for (const { incidents } of runs(schema, 10)) expect(incidents).toEqual([]);
 });
 
 describe('made-up data', () => {

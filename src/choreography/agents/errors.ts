@@ -37,6 +37,7 @@ export function endInError(step: Step, work: Work, code: string, message?: strin
     else start(step, work);
     return;
   }
+  work.unrouted = true;
   move(step, work, BACKING_OFF);
   fail(
     step,

@@ -20,6 +20,7 @@ import { merge, NO_PAST, only, runsIn, withWrites, writerOf } from '../case/past
 import { openCallerOf } from '../case/scope.js';
 import type { Step } from '../step.js';
 import { finishUndo, marksAfter, recordEffect } from '../undo/effects.js';
+import { undoSurplus } from '../undo/rounds.js';
 import { countRun } from './cycles.js';
 import { endInError, routeError } from './errors.js';
 import { attempt, evaluate, missingForExpressions, pastAfterSet } from './expressions.js';
@@ -40,6 +41,7 @@ export function complete(step: Step, work: Work, completion: Completion): void {
   if (work.intervention?.skipped) tell(step, work, 'withdrawn');
   else if (work.state === CONCLUDING) conclude(step, work);
   else if (work.state === REPORTED) return;
+  else if (work.unrouted) tell(step, work, 'accepted');
   else if (completion.error)
     endInError(step, work, completion.error.code, completion.error.message);
   else {
@@ -108,10 +110,15 @@ function reportBranches(step: Step, work: Work, task: Task): void {
     tell(step, work, 'accepted');
     return;
   }
-  const lingers = work.more.length > 0 || (work.brood !== null && task.call?.each?.wait === false);
+  const lingers = work.more.length > 0 || leavesRuns(work, task);
   const past = writtenBy(work, task);
   past.spin = spin;
   report(step, work, { past, taken, lingers, error: null });
+}
+
+/** Whether runs go on after the task, or have work that is yet to be undone. */
+function leavesRuns({ brood }: Work, { call }: Task): boolean {
+  return brood !== null && (call?.each?.wait === false || brood.kept.length > 0);
 }
 
 export function report(
@@ -159,10 +166,11 @@ export function receiveAccept(step: Step, { ref, credit }: Accept): void {
   if (owner !== undefined && credit !== null) {
     move(step, work, ADDING);
     step.send(owner, 'more', { ref, role: task.role, items: work.more });
-  } else if (task.call?.each?.wait !== false) {
+  } else if (!leavesRuns(work, task)) {
     stopLingering(step, work);
   } else if (credit !== null && !step.state.isHalted(work.scope)) {
-    detachBrood(step, work);
+    if (work.brood?.kept.length) undoSurplus(step, work, work.brood.kept);
+    else detachBrood(step, work);
   }
 }
 

@@ -54,7 +54,7 @@ export function prepareBrood(step: Step, work: Work, { net, each }: Call): void 
     return each ? storeItems(step, work, each, listOf(step, work, each), 0) : 1;
   });
   if (count === undefined) return;
-  work.brood = { count, opened: 0, finished: 0 };
+  work.brood = { count, opened: 0, finished: 0, kept: [] };
   // Plain instances are offered at once: the first claim of one is the start of the whole task.
   if (step.plan.implicitNets.has(net) && count > 0 && each?.wait) beginBrood(step, work);
   else start(step, work);
@@ -158,8 +158,12 @@ function finish(step: Step, work: Work): void {
     return;
   }
   collect(step, work, ended);
-  if (finished < opened) stopBrood(step, work, TRIMMING);
-  else conclude(step, work);
+  if (finished >= opened) {
+    conclude(step, work);
+    return;
+  }
+  if (callOf(step, work).each?.undoers.length) broodOf(work).kept = ended.map(({ id }) => id);
+  stopBrood(step, work, TRIMMING);
 }
 
 function collect(step: Step, work: Work, ended: Run[]): void {

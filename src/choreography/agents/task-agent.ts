@@ -57,6 +57,7 @@ export function wakeWork(step: Step, work: Work): void {
 /** Takes the work as far towards its start as it can go now. */
 export function prepare(step: Step, work: Work): void {
   const task = step.plan.task(work.task);
+  work.unrouted = null;
   if (isHeld(step, work)) move(step, work, PREPARING);
   else if (work.intervention || work.error !== null) start(step, work);
   else if (hasRunTooOften(step, work, task)) move(step, work, PREPARING);

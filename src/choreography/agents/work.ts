@@ -37,6 +37,7 @@ export function newWork(step: Step, id: string, scope: Scope, task: Task, past: 
     resources: [],
     undoes: null,
     validAt: null,
+    unrouted: null,
   };
 }
 

@@ -65,6 +65,17 @@ export function readValue(data: CaseData, id: string, depth = 0): Json {
   return value.parts.map((writer) => readValue(data, valueId(field, writer), depth + 1));
 }
 
+/** About the length of these fields as JSON, found without reading them. */
+export function sizeOfFields(data: CaseData, past: Past, fields: number[]): number {
+  const sizeOf = (field: number, writer: string, depth: number): number => {
+    const value = data.state.values.get(valueId(field, writer));
+    if (!value || depth > data.plan.field(field).depth) return 0;
+    const own = value.json?.length ?? 0;
+    return value.parts.reduce((sum, part) => sum + sizeOf(field, part, depth + 1), own);
+  };
+  return fields.reduce((sum, field) => sum + sizeOf(field, writerOf(past, field) ?? '', 0), 0);
+}
+
 /** Throws a ValueError unless `given` has exactly the wanted fields, each of its type. */
 export function encodeFields(
   plan: Plan,

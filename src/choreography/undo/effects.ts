@@ -141,7 +141,7 @@ export function isOwed({ state }: Effect): boolean {
   return state === SETTLING || state === UNDOING;
 }
 
-function effectOf(step: Step, { id, scope, task, past }: Work, outcome: string): Effect {
+function effectOf(step: Step, { id, scope, task, past, attempts }: Work, outcome: string): Effect {
   return {
     id,
     scope,
@@ -152,5 +152,6 @@ function effectOf(step: Step, { id, scope, task, past }: Work, outcome: string):
     dueAt: null,
     waiters: [],
     since: step.now,
+    attempts,
   };
 }

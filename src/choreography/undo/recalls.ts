@@ -1,11 +1,11 @@
 /** Tells whoever releases undos what has been done here, by id alone. */
 import { type Deed, Effect, Recall, Work } from '#proto';
 import { stopLocally } from '../agents/halting.js';
-import { callerOf, ROOT, rootWorkOf } from '../case/scope.js';
+import { callerOf, lineage, ROOT, rootWorkOf } from '../case/scope.js';
 import type { Step } from '../step.js';
 import { isOwed } from './effects.js';
 
-const { NAMED, WITHDRAWN, ALL, ROLLED_BACK } = Recall.Kind;
+const { NAMED, WITHDRAWN, ALL, ROLLED_BACK, SURPLUS } = Recall.Kind;
 
 export function receiveRecall(step: Step, recall: Recall, org: string): void {
   step.state.recalls.put({ id: `${org} ${recall.round}`, org, recall });
@@ -26,7 +26,8 @@ export function answerRecalls(step: Step): void {
 
   for (const { id, org, recall } of state.recalls.all()) {
     const isWanted = selector(step, recall);
-    const deeds = state.effects.all().flatMap((effect): Deed | [] => {
+    const effects = state.effects.within(recall.kind === SURPLUS ? recall.scope : ROOT);
+    const deeds = effects.flatMap((effect): Deed | [] => {
       const { final } = plan.task(effect.task);
       if (recall.kind === NAMED && !final && !recall.tasks.includes(effect.task)) return [];
       const wanted = !final && effect.state !== Effect.State.UNDONE && isWanted(effect);
@@ -38,7 +39,7 @@ export function answerRecalls(step: Step): void {
 }
 
 function selector({ plan }: Step, { kind, scope, works }: Recall): (effect: Effect) => boolean {
-  const rolledBack = new Set(works);
+  const named = new Set(works);
   switch (kind) {
     case NAMED:
       return (effect) =>
@@ -48,6 +49,8 @@ function selector({ plan }: Step, { kind, scope, works }: Recall): (effect: Effe
     case ALL:
       return () => true;
     case ROLLED_BACK:
-      return (effect) => rolledBack.has(rootWorkOf(effect.scope, effect.id));
+      return (effect) => named.has(rootWorkOf(effect.scope, effect.id));
+    case SURPLUS:
+      return (effect) => !lineage(effect.scope).some((run) => named.has(run));
   }
 }

@@ -14,8 +14,11 @@ import {
 } from '#proto';
 import { reachable } from '../../schema/analysis/digraph.js';
 import { announceEnd } from '../agents/enacter.js';
+import { stopLingering } from '../agents/results.js';
+import { runsOf } from '../agents/subnets.js';
 import { prepare } from '../agents/task-agent.js';
 import { move } from '../agents/work.js';
+import type { Scope } from '../case/scope.js';
 import { noteRolledBack } from '../operations/procedures.js';
 import type { Step } from '../step.js';
 
@@ -28,6 +31,14 @@ export function unwind(step: Step, work: Work, { tasks, roles }: Unwinding): voi
     { round: work.id, kind: Recall.Kind.NAMED, scope: work.scope, tasks, works: [] },
     roles,
   );
+}
+
+/** The flow has gone on after a threshold, and its scope stays open until this is done. */
+export function undoSurplus(step: Step, work: Work, kept: Scope[]): void {
+  move(step, work, Work.State.DETACHED);
+  const scope = runsOf(step, work);
+  const recall = { round: work.id, kind: Recall.Kind.SURPLUS, scope, tasks: [], works: kept };
+  openRound(step, recall, step.plan.task(work.task).call?.each?.undoers ?? []);
 }
 
 export function openRound(
@@ -115,6 +126,7 @@ function finish(step: Step, { id, kind, end }: Round): void {
   const work = step.state.work.get(id);
   if (end) announceEnd(step, end);
   else if (kind === Recall.Kind.ROLLED_BACK) noteRolledBack(step);
+  else if (work && kind === Recall.Kind.SURPLUS) stopLingering(step, work);
   else if (work) prepare(step, Object.assign(work, { unwound: true }));
 }
 

@@ -68,7 +68,11 @@ export const ACCEPT = objectOf({ schema: text }, ['schema']);
 
 export const EXTEND = objectOf({ ids: texts, leaseMs, waitMs }, ['ids']);
 
-const fault = objectOf({ id: text, message: { ...text, maxLength: 10_000 } }, ['id', 'message']);
+const fault = objectOf({ id: text, attempt: count, message: { ...text, maxLength: 10_000 } }, [
+  'id',
+  'attempt',
+  'message',
+]);
 
 export const FAIL = objectOf({ items: { type: 'array', items: fault, maxItems: 10_000 } }, [
   'items',

@@ -33,11 +33,11 @@ const MIGRATIONS = [
 
   CREATE TABLE agenda (
     id TEXT PRIMARY KEY, schema TEXT NOT NULL, task TEXT, due_at INTEGER,
-    assignee TEXT, needs TEXT, queued_at INTEGER
+    assignee TEXT, needs TEXT, queued_at INTEGER, bytes INTEGER
   ) WITHOUT ROWID;
   CREATE INDEX agenda_by_time ON agenda (due_at) WHERE due_at IS NOT NULL;
-  CREATE INDEX agenda_by_task ON agenda (task, id) WHERE task IS NOT NULL;
-  CREATE INDEX agenda_offers ON agenda (id) WHERE task IS NOT NULL;
+  CREATE INDEX agenda_by_task ON agenda (task, id, bytes) WHERE task IS NOT NULL;
+  CREATE INDEX agenda_offers ON agenda (id, bytes) WHERE task IS NOT NULL;
   CREATE INDEX agenda_duties ON agenda (assignee, id) WHERE assignee IS NOT NULL;
   CREATE INDEX agenda_needs ON agenda (queued_at) WHERE needs IS NOT NULL;
 

@@ -13,7 +13,7 @@ import type {
   StoredCase,
 } from '../../choreography/turn.js';
 import { openDatabase } from './sqlite-file.js';
-import type { CaseQuery, OfferQuery, Store } from './store.js';
+import type { CaseQuery, Offer, OfferQuery, Store } from './store.js';
 
 const PRUNE_AT_ONCE = 500;
 const CASE_COLUMNS =
@@ -40,7 +40,7 @@ export class SqliteStore implements Store {
     type LaneRow = [string, number, number, string, number, number, string];
     const lanes = this.#sql('SELECT * FROM lanes').raw().all() as LaneRow[];
     const needy = this.#sql(
-      `SELECT id, schema, task, due_at AS dueAt, assignee, needs, queued_at AS queuedAt
+      `SELECT id, schema, task, bytes, due_at AS dueAt, assignee, needs, queued_at AS queuedAt
       FROM agenda WHERE needs IS NOT NULL ORDER BY queued_at`,
     ).all() as (Omit<AgendaRow, 'needs'> & { needs: string })[];
     return {
@@ -83,21 +83,23 @@ export class SqliteStore implements Store {
     return this.#column<number>(sql)[0] ?? Infinity;
   }
 
-  async offers({ tasks, ids, caseId, after = '', limit }: OfferQuery): Promise<string[]> {
-    const select = (name?: string): string[] => {
+  async offers({ tasks, ids, caseId, after = '', limit }: OfferQuery): Promise<Offer[]> {
+    const select = (name?: string): Offer[] => {
       const slash = name?.lastIndexOf('/') ?? -1;
       const [schema, task] = [name?.slice(0, slash), name?.slice(slash + 1)];
-      const sql = `SELECT id FROM agenda WHERE ${allOf([
+      const sql = `SELECT id, bytes FROM agenda WHERE ${allOf([
         name === undefined ? 'task IS NOT NULL' : 'task = @task',
         slash >= 0 && "@schema IN (schema, substr(schema, instr(schema, '/') + 1))",
         ids && 'id IN (SELECT value FROM json_each(@ids))',
         caseId !== undefined && OF_CASE,
         after !== '' && 'id > @after',
       ])} ORDER BY id LIMIT @limit`;
-      return this.#column(sql, { task, schema, ids: JSON.stringify(ids), caseId, after, limit });
+      const parameters = { task, schema, ids: JSON.stringify(ids), caseId, after, limit };
+      return this.#sql(sql).all(parameters) as Offer[];
     };
     if (!tasks) return select();
-    return [...new Set(tasks.flatMap(select))].sort().slice(0, limit);
+    const byId = new Map(tasks.flatMap(select).map((offer) => [offer.id, offer]));
+    return [...byId.values()].sort((a, b) => (a.id < b.id ? -1 : 1)).slice(0, limit);
   }
 
   async duties(assignee: string | undefined, limit: number): Promise<string[]> {
@@ -197,9 +199,9 @@ export class SqliteStore implements Store {
     for (const { id, schema, key, own, status, incidents, startedAt, endedAt } of cases) {
       putCase.run(id, schema, key, Number(own), status, incidents, startedAt, endedAt);
     }
-    const list = this.#sql('REPLACE INTO agenda VALUES (?, ?, ?, ?, ?, ?, ?)');
-    for (const { id, schema, task, dueAt, assignee, needs, queuedAt } of agenda) {
-      list.run(id, schema, task, dueAt, assignee, needs && JSON.stringify(needs), queuedAt);
+    const list = this.#sql('REPLACE INTO agenda VALUES (?, ?, ?, ?, ?, ?, ?, ?)');
+    for (const { id, schema, task, dueAt, assignee, needs, queuedAt, bytes } of agenda) {
+      list.run(id, schema, task, dueAt, assignee, needs && JSON.stringify(needs), queuedAt, bytes);
     }
     const unlist = this.#sql('DELETE FROM agenda WHERE id = ?');
     for (const id of offAgenda) unlist.run(id);

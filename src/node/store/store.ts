@@ -1,6 +1,8 @@
 import type { Status } from '../../api/types.js';
 import type { LaneState } from '../../choreography/channel/lane.js';
-import type { CaseRow, Commit, Loaded, Query, Saved } from '../../choreography/turn.js';
+import type { AgendaRow, CaseRow, Commit, Loaded, Query, Saved } from '../../choreography/turn.js';
+
+export type Offer = Pick<AgendaRow, 'id' | 'bytes'>;
 
 export interface OfferQuery {
   /** Each may be prefixed with its schema. */
@@ -29,8 +31,8 @@ export interface Store {
   /** Ids on the agenda that are due, earliest first. */
   due(now: number, limit: number): Promise<string[]>;
   nextDue(): Promise<number>;
-  /** Ids of work on offer, oldest case first. */
-  offers(query: OfferQuery): Promise<string[]>;
+  /** Work on offer, oldest case first. */
+  offers(query: OfferQuery): Promise<Offer[]>;
   /** Ids of duties on the agenda, oldest case first. */
   duties(assignee: string | undefined, limit: number): Promise<string[]>;
   /** Newest first. */

@@ -4,7 +4,15 @@ import { fieldsOf, historyUsedBy } from '../../schema/dataflow.js';
 import { at, placesFedBy } from '../../schema/graph.js';
 import type { Due } from '../../schema/model.js';
 import { Disclosure } from '../disclosure.js';
-import { type Layout, type NetLayout, type Site, sitesAt, undoneBy, usersOf } from '../layout.js';
+import {
+  type Layout,
+  type NetLayout,
+  type Site,
+  sitesAt,
+  trimmedBy,
+  undoneBy,
+  usersOf,
+} from '../layout.js';
 import type { Placement } from '../placement.js';
 import type { Writer } from '../walk.js';
 import type { Numbering } from './numbering.js';
@@ -16,7 +24,7 @@ export class Cut {
   readonly cyclic: Set<Site>;
   /** The tasks whose runs some expression asks about. */
   readonly counted: Set<Site>;
-  /** For each task that some `undoes` names, the roles that name it. */
+  /** For each task that an `undoes` or a threshold may have undone, the roles that would ask. */
   readonly askers = new Map<Site, Set<string>>();
   readonly finalRoles: string[];
   /** The task after which a case cannot be cancelled, and the role that decides whether it can. */
@@ -33,8 +41,8 @@ export class Cut {
     this.countingSplits = new Set(placement.matched.values());
     this.cyclic = new Set(cycles(sites, successors).flat());
     this.counted = new Set(sites.flatMap(countedBy));
-    for (const site of sites.filter(({ task }) => task.undoes.length > 0)) {
-      for (const named of undoneBy(site)) {
+    for (const site of sites) {
+      for (const named of [...undoneBy(site), ...trimmedBy(site)]) {
         this.askers.set(
           named,
           (this.askers.get(named) ?? new Set<string>()).add(placement.roleOf(site)),

@@ -6,7 +6,7 @@ import {
   historyUsedBy,
 } from '../../schema/dataflow.js';
 import { groupBy } from '../grouping.js';
-import { producersOf, type Site, undoneBy, type UndoSite } from '../layout.js';
+import { producersOf, type Site, trimmedBy, undoneBy, type UndoSite } from '../layout.js';
 import { countedBy, type Cut } from './context.js';
 
 export function cutTask(cut: Cut, site: Site): wire.Task {
@@ -73,10 +73,8 @@ function cutCall(cut: Cut, site: Site): wire.Call | null {
   const call = { net: cut.numbers.net(subnet), passes: cut.numbers.fields(task.reads), each: null };
   if (!task.each) return call;
   const { in: list, as, threshold = null, wait, open, sequential } = task.each;
-  return {
-    ...call,
-    each: { list, item: cut.publication(site, as), threshold, wait, open, sequential },
-  };
+  const [item, undoers] = [cut.publication(site, as), cut.rolesOf(trimmedBy(site))];
+  return { ...call, each: { list, item, threshold, wait, open, sequential, undoers } };
 }
 
 function cutUndoRule(cut: Cut, site: Site): wire.UndoRule | null {
