@@ -103,6 +103,7 @@ function learn(step: Step, values: Value[], from: string): void {
   for (const value of values) {
     const known = state.values.get(value.id);
     value.sender = from;
+    value.original = null;
     if (!known) fresh.push(value);
     else if (known.sender === from && (value.revision ?? 0) > (known.revision ?? 0))
       corrected.push(value);

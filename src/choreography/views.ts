@@ -1,5 +1,5 @@
 /** A case as the API shows it. */
-import { Entry, Event, Status as Ending, Work } from '#proto';
+import { Effect, Entry, Event, Status as Ending, Work } from '#proto';
 import type {
   CaseDetail,
   CaseStatus,
@@ -11,7 +11,7 @@ import type {
   WorkStatus,
 } from '../api/types.js';
 import { isHeld } from './agents/work.js';
-import { type CaseData, readFields, readValue } from './case/data.js';
+import { type CaseData, readFields, readOriginal, readValue } from './case/data.js';
 import { fieldOf, qualify } from './case/ids.js';
 import { ROOT } from './case/scope.js';
 import { CaseState } from './case/state.js';
@@ -52,7 +52,8 @@ export function workItem(data: CaseData, { id, task, past, undoes }: Work): Work
     id: qualify(state.id, undoes.deed),
     outcome: undoes.outcome as Undoes['outcome'],
   };
-  if (undoes.outcome === 'done') item.undoes.output = readFields(data, past, undoes.output);
+  if (undoes.outcome === 'done')
+    item.undoes.output = readFields(data, past, undoes.output, readOriginal);
   return item;
 }
 
@@ -68,7 +69,7 @@ export function detailOf(data: CaseData): CaseDetail {
     endedAt: state.endedAt === undefined ? undefined : timeOf(state.endedAt),
     openIncidents: state.incidents.size,
     suspended: state.isPaused,
-    work: state.work.all().map((work) => workStatus(data, work)),
+    work: [...state.work.all().map((work) => workStatus(data, work)), ...settlingWork(data)],
     joins: waitingJoins(data),
     incidents: state.incidents.all().map(({ id, role, since, task, message }) => ({
       org: plan.orgOf(role),
@@ -97,6 +98,19 @@ function workStatus(data: CaseData, work: Work): WorkStatus {
     dueAt: dueAt !== null && dueAt > 0 ? timeOf(dueAt) : undefined,
     assignee: state.duties.get(id)?.assignee,
   };
+}
+
+function settlingWork({ state, plan }: CaseData): WorkStatus[] {
+  return state.effects
+    .all()
+    .filter((effect) => effect.state === Effect.State.SETTLING)
+    .map(({ id, task, since, attempts }) => ({
+      id: qualify(state.id, id),
+      task: plan.task(task).name,
+      state: 'settling',
+      since: timeOf(since),
+      attempts,
+    }));
 }
 
 function waitingJoins({ state, plan }: CaseData): CaseDetail['joins'] {

@@ -15,6 +15,13 @@ export function addMendingCommands(program: Command): void {
     command(usage, description, needsReason).action(
       run(() => import('./commands/mending.js'), 'intervene'),
     );
+  const change = (usage: string, description: string): Command =>
+    command(usage, description)
+      .option('--apply', 'do it (default: only say what it would do)')
+      .hook('preAction', (self) => {
+        const { apply, reason } = self.opts();
+        if (apply && !reason) self.error("error: option '--apply' needs '--reason <text>'");
+      });
   const validFrom = ['--valid-from <time>', 'since when it has been true (default: now)'] as const;
 
   program.commandsGroup('Mend cases (a task is named by its name or its work id):');
@@ -38,14 +45,12 @@ export function addMendingCommands(program: Command): void {
   ).option(...validFrom);
   action('ask <case> <org>', 'ask a partner to do something, which --reason says', true);
   action('dismiss <case>', "close a partner's request, or the warning of an overdue case");
-  command('rollback <case> <to>', 'take a case back to an earlier task')
-    .option('--apply', 'do it (default: only say what it would do)')
+  change('rollback <case> <to>', 'take a case back to an earlier task')
     .option('--force', 'though some work has no undo')
     .action(run(() => import('./commands/changes.js'), 'rollback'));
-  command('migrate [cases...]', 'move running cases to another version of their schema')
+  change('migrate [cases...]', 'move running cases to another version of their schema')
     .option('--schema <name>', 'all its running cases that this organization started')
     .option('--to <version>', 'default: the one that new cases use')
-    .option('--apply', 'do it (default: only say what it would do)')
     .action(run(() => import('./commands/changes.js'), 'migrate'));
 
   program.commandsGroup('Responsible agents:');

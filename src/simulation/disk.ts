@@ -64,6 +64,7 @@ export class Disk {
         id,
         schema: '',
         task: null,
+        bytes: 0,
         dueAt: retryAt,
         assignee: null,
         needs: null,

@@ -362,3 +362,65 @@ describe('a migration', () => {
     expect(stage.look().status).toBe('completed');
   });
 });
+
+describe('mending', () => {
+  const schema = schemaOf(`
+      data: { price: {} }
+      start: quote
+      tasks:
+        quote: { role: b, writes: [price], undo: unquote, next: pack }
+        unquote: { role: b, reads: [price] }
+        pack: { role: b, reads: [price], next: bill }
+        bill: { role: a, reads: [price], next: ship }
+        ship: { role: c }`);
+
+  it('tells an undo both what the work gave and what it was corrected to', () => {
+    const { stage, perform, act, offer } = simulate(schema);
+    perform('quote', { price: 10 });
+    for (const value of [400, 500]) act('b', { kind: 'correct', field: 'price', value });
+    stage.cancel();
+    expect(offer('unquote')).toMatchObject({
+      input: { price: 500 },
+      undoes: { output: { price: 10 } },
+    });
+  });
+
+  it('supplies what skipped work has left out, as often as it takes', () => {
+    const { act, offer } = simulate(schema);
+    act('b', { kind: 'skip', task: 'quote' });
+    for (const value of [5, 500]) act('b', { kind: 'correct', field: 'price', value });
+    expect(offer('pack').input).toEqual({ price: 500 });
+  });
+
+  it('undoes withdrawn work without waiting for a worker that is gone', () => {
+    const { claim, act, detail, offer } = simulate(schema);
+    const { id } = claim('quote');
+    act('a', { kind: 'cancel' });
+    expect(detail('b').work).toMatchObject([{ id, state: 'settling' }]);
+    act('b', { kind: 'skip', task: 'quote' });
+    expect(offer('unquote').undoes).toEqual({ id, outcome: 'unknown' });
+  });
+
+  it('keeps each request of a partner', () => {
+    const { act, detail } = simulate(schema);
+    for (const reason of ['wrong address', 'hurry']) act('a', { kind: 'ask', org: 'b', reason });
+    expect(detail('b').incidents).toHaveLength(2);
+  });
+
+  it('leaves no trace of a dry run, and names the task of a rollback only to those who know it', () => {
+    const { world, perform, act, change, detail, history } = simulate(schema);
+    perform('quote', { price: 10 });
+    world.sleep(HOUR);
+    const before = [detail('b'), history('b')];
+    change({ kind: 'rollback', to: 'quote' });
+    expect([detail('b'), history('b')]).toEqual(before);
+
+    act('a', { kind: 'rollback', to: 'quote', apply: true } as never);
+    const told = (org: string) => history(org).find(({ event }) => event === 'intervened')?.detail;
+    expect(['a', 'b', 'c'].map(told)).toEqual([
+      'rollback to quote',
+      'rollback to quote',
+      'rollback',
+    ]);
+  });
+});

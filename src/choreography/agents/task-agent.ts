@@ -101,12 +101,13 @@ export function allot(step: Step, work: Work): void {
 
 function offer(step: Step, work: Work): void {
   const { name } = step.plan.task(work.task);
+  const isNew = work.attempts === 0 && (work.state !== RESERVED || work.resources.length > 0);
   move(step, work, OFFERED);
   if (step.around.workshop.takes(step.plan.schema, name)) {
     claim(step, work, null);
     return;
   }
-  if (work.attempts === 0) note(step, work, Event.Kind.OFFERED);
+  if (isNew) note(step, work, Event.Kind.OFFERED);
   if (step.policyFor(name).responsible.length > 0) assign(step, work.id, name);
 }
 

@@ -11,6 +11,7 @@ import { raiseIncident, resolveIncident } from './incidents.js';
 export const ON_RESTART = -1;
 
 const { PREPARING, QUEUED, OFFERED, CLAIMING, LEASED, RESERVED } = Work.State;
+const ON_OFFER = [OFFERED, RESERVED];
 const WITH_RESOURCES = [QUEUED, OFFERED, CLAIMING, LEASED, RESERVED];
 
 export function newWork(step: Step, id: string, scope: Scope, task: Task, past: Past): Work {
@@ -42,7 +43,8 @@ export function newWork(step: Step, id: string, scope: Scope, task: Task, past: 
 }
 
 export function move(step: Step, work: Work, state: Work.State, dueAt: number | null = null): void {
-  if (work.state !== state) work.since = step.now;
+  const isStillOnOffer = ON_OFFER.includes(work.state) && ON_OFFER.includes(state);
+  if (work.state !== state && !isStillOnOffer) work.since = step.now;
   if (work.resources.length > 0 && !WITH_RESOURCES.includes(state)) work.resources = [];
   work.state = state;
   work.dueAt = dueAt;

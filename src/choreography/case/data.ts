@@ -10,6 +10,9 @@ import { fieldOf, valueId } from './ids.js';
 import { writerOf } from './past.js';
 import type { CaseState } from './state.js';
 
+/** How far a caller's clock may be ahead of this one. */
+const MAX_SKEW_MS = 3_600_000;
+
 /** A case together with the plan that gives its fields their names and types. */
 export interface CaseData {
   state: CaseState;
@@ -49,10 +52,15 @@ function missingIn(
 }
 
 /** Each call gives fresh copies. A field that nobody has written is null. */
-export function readFields(data: CaseData, past: Past, fields: number[]): Record<string, Json> {
+export function readFields(
+  data: CaseData,
+  past: Past,
+  fields: number[],
+  read: typeof readOriginal = readValue,
+): Record<string, Json> {
   const entries = fields.map((field): [string, Json] => [
     data.plan.field(field).name,
-    readValue(data, valueId(field, writerOf(past, field) ?? '')),
+    read(data, valueId(field, writerOf(past, field) ?? '')),
   ]);
   return Object.fromEntries(entries);
 }
@@ -63,6 +71,12 @@ export function readValue(data: CaseData, id: string, depth = 0): Json {
   if (!value || depth > data.plan.field(field).depth) return null;
   if (value.json !== null) return JSON.parse(value.json) as Json;
   return value.parts.map((writer) => readValue(data, valueId(field, writer), depth + 1));
+}
+
+/** As its writer gave it, whatever has been corrected since. */
+export function readOriginal(data: CaseData, id: string): Json {
+  const original = data.state.values.get(id)?.original ?? null;
+  return original === null ? readValue(data, id) : (JSON.parse(original) as Json);
 }
 
 /** About the length of these fields as JSON, found without reading them. */
@@ -127,12 +141,23 @@ export function newValue(
   json: string | null,
   parts: string[] = [],
 ): Value {
-  return { id: valueId(field, writer), json, parts, validAt, revision: null, sender: null };
+  return {
+    id: valueId(field, writer),
+    json,
+    parts,
+    validAt,
+    revision: null,
+    sender: null,
+    original: null,
+  };
 }
 
 /** The time from which something is said to hold. It cannot be in the future. */
 export function validTime(text: string | undefined, now: number): number {
-  return text === undefined ? now : Math.min(parseTime(text), now);
+  const time = text === undefined ? now : parseTime(text);
+  if (time > now + MAX_SKEW_MS)
+    throw new TuttiError('bad_request', `${String(text)} is in the future.`);
+  return Math.min(time, now);
 }
 
 /** Without its offset, a time would mean different instants at different organizations. */

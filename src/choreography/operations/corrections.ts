@@ -9,12 +9,12 @@ import { publicationsOf } from '../agents/results.js';
 import { resume } from '../agents/task-agent.js';
 import { encodeValue, validTime } from '../case/data.js';
 import { digest, valueId } from '../case/ids.js';
-import { versionOf, without, withVersions, writerOf } from '../case/past.js';
+import { without, withVersions, writerOf } from '../case/past.js';
 import { UNTIMED } from '../case/state.js';
 import type { Plan } from '../plan.js';
 import type { Step } from '../step.js';
 
-/** Corrects the latest value that this organization wrote, or supplies one that its stuck work lacks. */
+/** Corrects the latest value that this organization wrote, or supplies one that its work lacks. */
 export function correct(
   step: Step,
   name: string,
@@ -24,8 +24,13 @@ export function correct(
   const { state, plan } = step;
   const field = fieldNamed(plan, name);
   const validAt = validTime(validFrom, step.now);
-  const lacking = state.work.all().filter((work) => lacks(step, work, field));
-  const { writer, target } = (lacking.length === 0 ? latestWrite(step, field) : undefined) ?? {
+  const readers = state.work.all().filter((work) => uses(step, work).includes(field));
+  const stuck = readers.filter((work) => isStuckWithout(step, work, field));
+  const own = stuck.length === 0 ? latestWrite(step, field) : undefined;
+  const lacking = own
+    ? []
+    : readers.filter((work) => stuck.includes(work) || hasNoWriter(step, work, field));
+  const { writer, target } = own ?? {
     writer: digest(`${state.values.size} supplied`),
     target: undefined,
   };
@@ -45,6 +50,7 @@ export function correct(
   for (const work of lacking) {
     const others = without(work.past, [field]).versions;
     work.past = withVersions(work.past, [...others, { field, clock: 0, writer, previous: null }]);
+    state.work.put(work);
   }
   step.publish(value, target?.readers ?? []);
   takeCorrections(step, [value]);
@@ -53,13 +59,13 @@ export function correct(
 /** Work that failed on the old value tries the new one. */
 export function takeCorrections(step: Step, values: Value[], party?: string): void {
   for (const value of values) {
-    step.state.values.put(value);
+    const known = step.state.values.get(value.id);
+    step.state.values.put({ ...value, original: known?.original ?? known?.json ?? null });
     step.record(Event.Kind.CORRECTED, { party, values: [value.id], validAt: value.validAt });
   }
   const ids = new Set(values.map(({ id }) => id));
   for (const work of step.state.work.all()) {
-    const { needs, consults } = step.plan.task(work.task);
-    const isAffected = [...needs, ...consults].some((field) =>
+    const isAffected = uses(step, work).some((field) =>
       ids.has(valueId(field, writerOf(work.past, field) ?? '')),
     );
     if (!isAffected || !(step.state.incidents.get(work.id) ?? work.awaits)) continue;
@@ -69,10 +75,23 @@ export function takeCorrections(step: Step, values: Value[], party?: string): vo
   advanceAll(step, step.state.regions.inGroup(UNTIMED));
 }
 
-function lacks({ state, plan }: Step, work: Work, field: number): boolean {
+function uses({ plan }: Step, work: Work): number[] {
   const { needs, consults } = plan.task(work.task);
-  if (!state.incidents.get(work.id) || ![...needs, ...consults].includes(field)) return false;
-  return !state.values.get(valueId(field, versionOf(work.past, field)?.writer ?? ''));
+  return [...needs, ...consults];
+}
+
+function isStuckWithout({ state }: Step, { id, past }: Work, field: number): boolean {
+  return (
+    !!state.incidents.get(id) && !state.values.get(valueId(field, writerOf(past, field) ?? ''))
+  );
+}
+
+/** No task has written it, though an operator here may have supplied it. */
+function hasNoWriter({ state }: Step, { past }: Work, field: number): boolean {
+  const writer = writerOf(past, field);
+  if (!writer) return true;
+  const value = state.values.get(valueId(field, writer));
+  return value?.sender === null && value.revision !== null;
 }
 
 /** A result that has yet to count comes first. It has no readers until then. */

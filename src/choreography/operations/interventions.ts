@@ -10,6 +10,7 @@ import { digest } from '../case/ids.js';
 import { ROOT } from '../case/scope.js';
 import { UNTIMED } from '../case/state.js';
 import type { Step } from '../step.js';
+import { settleEffect } from '../undo/effects.js';
 import {
   demandNoProcedure,
   demandOwner,
@@ -22,7 +23,15 @@ import { correct } from './corrections.js';
 import { handTo } from './duties.js';
 import { moveFlow, performByHand, skip } from './moving.js';
 import { obeyHold, setPause } from './pausing.js';
-import { authorize, nameOf, selectDuties, selectWork, someWork, theWork } from './selection.js';
+import {
+  authorize,
+  nameOf,
+  selectDuties,
+  selectSettling,
+  selectWork,
+  someWork,
+  theWork,
+} from './selection.js';
 
 type Of<Kind> = Intervention & { kind: Kind };
 
@@ -63,7 +72,7 @@ function carryOut(step: Step, action: Exclude<Intervention, { kind: 'cancel' }>)
       hold(step, action);
       return;
     case 'skip':
-      skip(step, theWork(step, action));
+      if (!giveUpOnWorkers(step, action)) skip(step, theWork(step, action));
       return;
     case 'perform':
       performByHand(step, theWork(step, action), action);
@@ -114,6 +123,13 @@ function retry(step: Step, action: Of<'retry'>): void {
   advanceAll(step, untimed);
 }
 
+/** Withdrawn work is undone without waiting for its lease to run out. Says whether there was any. */
+function giveUpOnWorkers(step: Step, action: Of<'skip'>): boolean {
+  const effects = selectWork(step, action.task).length > 0 ? [] : selectSettling(step, action.task);
+  for (const effect of authorize(step, action, effects)) settleEffect(step, effect);
+  return effects.length > 0;
+}
+
 /** The initiator suspends a case everywhere. A partner suspends only its own part. */
 function hold(step: Step, action: Of<'suspend' | 'resume'>): void {
   const on = action.kind === 'suspend';
@@ -126,6 +142,14 @@ function hold(step: Step, action: Of<'suspend' | 'resume'>): void {
     return;
   }
   demandOwner(step, action, `${action.kind} a case`);
+  const held = step.state.work.all().find(({ suspended }) => suspended);
+  if (!on && held && !step.state.isPaused) {
+    const { name } = step.plan.task(held.task);
+    throw new TuttiError(
+      'conflict',
+      `Only tasks are suspended, such as "${name}". Name the one to resume.`,
+    );
+  }
   if (step.isMine(step.plan.initiator)) {
     for (const org of step.plan.orgsIn(0))
       step.sendToOrg(org, 'pause', { on, petition: petitionOf(action) });
@@ -188,7 +212,7 @@ export function receiveRequest(step: Step, { by, reason }: Petition, from: strin
   const message = `${by === null ? from : `${by} at ${from}`} asks: ${String(reason)}`;
   const role = step.plan.roles[0] ?? '';
   raiseIncident(step, {
-    id: digest(`${from} asks`),
+    id: digest(message),
     scope: ROOT,
     role,
     message,

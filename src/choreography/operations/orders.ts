@@ -1,11 +1,11 @@
 /** A rollback or migration, as each organization takes part in it. */
-import { Order, type Report } from '#proto';
+import { Order, type Report, type Rollback } from '#proto';
 import type { Step } from '../step.js';
 import { recordAction } from './authority.js';
 import { migrationFindings } from './fit.js';
 import { migrate, republish, surveyWrites } from './migration.js';
 import { giveWay, setPause } from './pausing.js';
-import { rollBack, rollbackFindings, surveyCauses } from './rollback.js';
+import { rollBack, rollbackFindings, surveyCauses, unveil } from './rollback.js';
 
 export function receiveOrder(step: Step, order: Order, from: string): void {
   const { wave, petition, rollback, migration } = order;
@@ -30,7 +30,7 @@ export function receiveOrder(step: Step, order: Order, from: string): void {
       if (migration) report.findings = migrationFindings(step, migration);
       break;
     case Order.Step.APPLY:
-      recordAction(step, rollback ? `rollback to ${rollback.task}` : 'migrate', petition, {
+      recordAction(step, rollback ? describeRollback(step, rollback) : 'migrate', petition, {
         party: from === step.org ? null : from,
       });
       // Undo tasks may need the resources, and a new version other data.
@@ -44,4 +44,10 @@ export function receiveOrder(step: Step, order: Order, from: string): void {
       return;
   }
   step.sendToOrg(from, 'report', report);
+}
+
+function describeRollback(step: Step, rollback: Rollback): string {
+  const [own] = step.state.procedures.all();
+  const name = own?.order.rollback?.task ?? unveil(step, rollback);
+  return name === undefined ? 'rollback' : `rollback to ${name}`;
 }

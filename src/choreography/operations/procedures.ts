@@ -12,7 +12,7 @@ import type { Step } from '../step.js';
 import { dropRound, openRound } from '../undo/rounds.js';
 import { demandInitiator, demandOwner, petitionOf } from './authority.js';
 import { migrationFor, planMigration } from './migration.js';
-import { chooseRollback, reopenRun } from './rollback.js';
+import { chooseRollback, reopenRun, veil } from './rollback.js';
 
 const { PAUSE, SURVEY, PREPARE, APPLY, RESUME } = Order.Step;
 
@@ -140,6 +140,7 @@ function command(step: Step, procedure: Procedure, next: Order.Step): void {
   for (const org of awaited)
     step.sendToOrg(org, 'order', {
       ...order,
+      rollback: rollback && { ...rollback, task: veil(step, rollback.task) },
       migration: migration && migrationFor(migration, org),
     });
 }

@@ -17,9 +17,11 @@ const FREED_BY = new Map(
     verdict: 'its manager answers',
     join: 'the missing tokens arrive',
     resource: 'work ahead of it gives the resource back',
-    suspended: 'tutti resume',
-    incident: 'an operator mends it: tutti retry, correct, perform, skip, move or dismiss',
-    settling: 'the worker of withdrawn work reports, or the lease runs out',
+    suspended: 'tutti resume, at the organization that suspended it',
+    paused: 'the rollback or migration ends',
+    incident:
+      'an operator mends it: tutti retry, correct, perform, skip, move, dismiss, migrate, rollback or cancel',
+    settling: 'the worker of withdrawn work reports, the lease runs out, or tutti skip',
     stopping: 'all who take part confirm that they have stopped',
     undoing: 'the undo tasks are done',
     changing: 'all partners answer, and the undo tasks are done',
@@ -36,6 +38,8 @@ export function localReasons(data: CaseData, org: string): Reason[] {
 
 export function partnerReasons(org: string, waits: Wait[]): Reason[] {
   return waits.map((wait) => {
+    if (wait.kind === 'incident')
+      return { ...reasonOf(org, wait), freedBy: `its operator mends it: tutti ask CASE ${org}` };
     if (wait.kind !== 'cut-off') return reasonOf(org, wait);
     const detail = `from ${wait.task ?? 'one of its partners'}, for which it has frames`;
     return { org, kind: wait.kind, detail, freedBy: 'their link comes back' };

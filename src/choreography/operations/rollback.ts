@@ -16,7 +16,19 @@ import { inDebt, merge, withVersions } from '../case/past.js';
 import { lineage, ROOT, rootWorkOf } from '../case/scope.js';
 import type { Step } from '../step.js';
 
-export function surveyCauses({ state, plan }: Step, { task: name }: Rollback): Cause[] {
+/** Orders go to all partners, so they name a task in a way that only those who know it can read. */
+export function veil({ state }: Step, name: string): string {
+  return digest(`${state.id} ${name}`);
+}
+
+export function unveil(step: Step, { task }: Rollback): string | undefined {
+  const known = [...step.plan.transitions.values(), ...step.plan.tasks.values()];
+  return known.find(({ name }) => veil(step, name) === task)?.name;
+}
+
+export function surveyCauses(step: Step, rollback: Rollback): Cause[] {
+  const { state, plan } = step;
+  const name = unveil(step, rollback);
   const earlierInRegion = new Multimap<number | undefined, string>();
   return state.firings
     .all()
@@ -33,7 +45,7 @@ export function surveyCauses({ state, plan }: Step, { task: name }: Rollback): C
       ];
       earlierInRegion.add(transition?.region, id);
       return [
-        { work: id, after: sources, clock: transition?.name === name ? clock : null },
+        { work: id, after: sources, clock: transition && transition.name === name ? clock : null },
         // Work that was cancelled comes back with the cancellation.
         ...victims.map((victim) => ({ work: victim, after: [id], clock: null })),
       ];

@@ -1,12 +1,16 @@
 /** Finds the work that an operator means, and checks that it is theirs to act on. */
-import type { Duty, Work } from '#proto';
+import { type Duty, Effect, type Work } from '#proto';
 import { TuttiError } from '../../api/errors.js';
 import type { Intervention } from '../../api/operations.js';
 import { qualify } from '../case/ids.js';
 import type { Step } from '../step.js';
 import { demandNoProcedure, demandResponsible } from './authority.js';
 
-export function authorize(step: Step, action: Intervention, works: Work[]): Work[] {
+export function authorize<Deed extends Work | Effect>(
+  step: Step,
+  action: Intervention,
+  works: Deed[],
+): Deed[] {
   for (const { id, task } of works) demandResponsible(step, action, id, step.plan.task(task).name);
   return works;
 }
@@ -36,15 +40,26 @@ export function someWork(step: Step, reference: string): Work[] {
 }
 
 /** A name means the instances of a plain `each`, while it has any. */
-export function selectWork({ state, plan }: Step, reference: string | undefined): Work[] {
+export function selectWork(step: Step, reference: string | undefined): Work[] {
+  const { state, plan } = step;
   const open = state.work.all().filter(({ id }) => !state.endings.has(id));
   if (reference === undefined) return open;
-  const name = reference.split('/').at(-1);
-  const named = open.filter(
-    ({ id, task }) => plan.task(task).name === name || qualify(state.id, id) === reference,
-  );
+  const named = open.filter((work) => isMeant(step, work, reference));
   const instances = named.filter(({ task }) => plan.task(task).instance);
   return instances.length > 0 ? instances : named;
+}
+
+/** Withdrawn work whose worker has yet to report. */
+export function selectSettling(step: Step, reference: string): Effect[] {
+  return step.state.effects
+    .all()
+    .filter((effect) => effect.state === Effect.State.SETTLING && isMeant(step, effect, reference));
+}
+
+function isMeant({ state, plan }: Step, { id, task }: Work | Effect, reference: string): boolean {
+  return (
+    plan.task(task).name === reference.split('/').at(-1) || qualify(state.id, id) === reference
+  );
 }
 
 export function selectDuties(step: Step, reference: string | undefined): Duty[] {

@@ -110,7 +110,7 @@ function waitOfWork(data: CaseData, work: Work): LocalWait | undefined {
   if (incident)
     return { ...about, kind: 'incident', since: incident.since, detail: String(incident.message) };
   if (isHeld(data, work) && work.state !== Work.State.LEASED)
-    return { ...about, kind: 'suspended' };
+    return { ...about, kind: work.suspended ? 'suspended' : pauseOf(data) };
 
   const kind = KINDS[work.state];
   const field = work.awaits === null ? undefined : plan.fields.get(fieldOf(work.awaits));
@@ -126,14 +126,15 @@ function waitOfWork(data: CaseData, work: Work): LocalWait | undefined {
     : { ...about, kind, until: future(work.dueAt), detail: details[kind] };
 }
 
-function waitsOfRegion({ state, plan }: CaseData, region: Region): LocalWait[] {
+function waitsOfRegion(data: CaseData, region: Region): LocalWait[] {
+  const { state, plan } = data;
   const { tokens, enablements, clocks, since } = region;
   const fed = new Set(tokens.flatMap(({ place }) => plan.place(place).consumers));
   for (const { task } of enablements) fed.delete(task);
   const joins = [...fed].map((id) => {
     const task = plan.transition(id);
     // A paused region does not look at its tokens, so they may well be complete.
-    if (state.isPaused) return { kind: 'suspended', since, task };
+    if (state.isPaused) return { kind: pauseOf(data), since, task };
     const empty = task.inputs.filter((input) => !tokens.some(({ place }) => place === input));
     const owed = empty
       .flatMap((input) => plan.place(input).sources)
@@ -150,6 +151,10 @@ function waitsOfRegion({ state, plan }: CaseData, region: Region): LocalWait[] {
     dueAt === null ? [] : { kind: 'deadline', since, task: plan.transition(task), until: dueAt },
   );
   return [...joins, ...deadlines];
+}
+
+function pauseOf({ state }: CaseData): string {
+  return state.standing.pauses.every((by) => by === 'procedure') ? 'paused' : 'suspended';
 }
 
 /** Whether that organization's partition names the task: it does it, manages it, or is next to it. */
