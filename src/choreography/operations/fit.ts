@@ -67,8 +67,9 @@ export function survivesAsOffer(plan: Plan, next: Plan, enablement: Enablement):
 
 export function survivesAsWork(plan: Plan, next: Plan, work: Work): boolean {
   const [old, task] = [plan.task(work.task), next.tasks.get(work.task)];
-  if (task?.manager !== old.manager || task.role !== old.role || !task.call !== !old.call)
-    return false;
+  if (task?.role !== old.role || !task.call !== !old.call) return false;
+  // By organization, as that is all that the manager's side can tell.
+  if (next.orgOf(task.manager) !== plan.orgOf(old.manager)) return false;
   if (!work.started) return task.contested;
   // Somebody is at it, or has been, and was told what to return.
   const isBegun = work.attempts > 0 || work.brood !== null || work.state === Work.State.CONCLUDING;

@@ -1,6 +1,7 @@
 /** Each of these is the shortest form of a run in which an invariant once failed. */
 import { expect, test } from 'vitest';
 import { waitsOf } from '../../../src/choreography/operations/waits.js';
+import { World } from '../../../src/simulation/world.js';
 import { compiled } from '../../support/schemas.js';
 import { schemaOf, simulate } from '../../support/simulated.js';
 
@@ -168,4 +169,24 @@ test('an error that only another caller of the subnet takes waits for nothing bu
   perform('book', undefined, { error: { code: 'FULL' } });
   const waits = ['a', 'b'].flatMap((org) => waitsOf(world.peer(org).inspect(stage.caseId)));
   expect(waits.map(({ kind }) => kind)).toEqual(['incident']);
+});
+
+test('an offer survives a migration that gives it another manager in the same organization', () => {
+  const version = (manager) =>
+    compiled(
+      schemaOf(`
+      start: choice
+      places: { choice: { next: [pack, drop] } }
+      tasks:
+        pack: { role: a, manager: ${manager} }
+        drop: { role: a }`),
+    );
+  const world = new World({ orgs: ['a', 'b'] });
+  world.deploy(version('b'), { c: 'b' });
+  const { id } = world.call('a', { kind: 'start', schema: 'case', input: {} });
+  world.deploy(version('c'), { c: 'b' });
+  world.call('a', { kind: 'migrate', id, apply: true });
+  world.sleep(1000);
+  expect(world.peer('a').inspect(id).plan.version).toBe(version('c').version);
+  expect(world.peer('a').offers()).toHaveLength(2);
 });
