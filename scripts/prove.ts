@@ -1,10 +1,18 @@
-/** Holds seeded random runs against the token game: npx tsx scripts/prove.ts --runs N --seed S */
+/**
+ * Holds seeded random runs against the token game, or with --recovery, against the invariants:
+ * npx tsx scripts/prove.ts [--recovery] --runs N --seed S
+ */
 import { parseArgs } from 'node:util';
 import { describeTrial, trials } from '../test/proof/prove.js';
+import { recoveryTrials } from '../test/proof/recovery/prove.js';
 import { Tally } from '../test/proof/tally.js';
 
 const { values } = parseArgs({
-  options: { runs: { type: 'string', default: '100000' }, seed: { type: 'string', default: '1' } },
+  options: {
+    runs: { type: 'string', default: '100000' },
+    seed: { type: 'string', default: '1' },
+    recovery: { type: 'boolean', default: false },
+  },
 });
 const [runs, seed] = [Number(values.runs), Number(values.seed)];
 if (!Number.isSafeInteger(runs) || runs < 1 || !Number.isSafeInteger(seed)) {
@@ -14,7 +22,7 @@ if (!Number.isSafeInteger(runs) || runs < 1 || !Number.isSafeInteger(seed)) {
 
 const tally = new Tally();
 const startedAt = performance.now();
-for (const trial of trials(seed)) {
+for (const trial of (values.recovery ? recoveryTrials : trials)(seed)) {
   tally.add(trial);
   if (trial.judgement.verdict !== 'allowed') console.log(`${describeTrial(trial)}\n`);
   if (tally.runs === runs) break;

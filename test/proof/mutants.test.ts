@@ -2,18 +2,10 @@ import { expect, test } from 'vitest';
 import { Random } from '../../src/simulation/random.js';
 import { generate } from './generator/specimen.js';
 import { trialsOf } from './prove.js';
+import { sabotaged, where } from './sabotage.js';
 import { readSpecimen } from './written-specimen.js';
 
 const SEEDS = 600;
-
-/** Changes the matching tasks and transitions of a partition. Says whether there were any. */
-function where(matches, changes) {
-  return ({ tasks, transitions }) => {
-    const parts = [...tasks, ...transitions].filter(matches);
-    for (const part of parts) Object.assign(part, changes(part));
-    return parts.length > 0;
-  };
-}
 
 const withEach = ({ call }, changes) => ({ call: { ...call, each: { ...call.each, ...changes } } });
 
@@ -99,10 +91,9 @@ const generated = [];
 function isCaughtByTheGame(sabotage) {
   for (let seed = 1; seed <= SEEDS; seed++) {
     const specimen = seed % 3 === 0 ? written : (generated[seed] ??= generate(new Random(seed)));
-    const partitions = structuredClone(specimen.compiled.partitions);
-    if (partitions.filter(sabotage).length === 0) continue;
-    const compiled = { ...specimen.compiled, partitions };
-    for (const { judgement } of trialsOf({ ...specimen, compiled }, seed)) {
+    const mutant = sabotaged(specimen, sabotage);
+    if (!mutant) continue;
+    for (const { judgement } of trialsOf(mutant, seed)) {
       if (judgement.verdict === 'forbidden' && judgement.reason.startsWith('No run explains'))
         return true;
     }

@@ -5,13 +5,13 @@ import { World } from '../../src/simulation/world.js';
 import { Driver } from './driver/driver.js';
 import { Rules } from './game/net.js';
 import { describeSchema, generate, type Specimen } from './generator/specimen.js';
-import { describeHistory, type History } from './history.js';
+import { describeHistory } from './history.js';
 import { type Judgement, linearize } from './linearize.js';
 
 /** One seed gives one schema, and this many cases of it. */
 export const RUNS_FOR_EACH_SEED = 10;
 
-const FAULT_MIXES: Faults[] = [
+export const FAULT_MIXES: Faults[] = [
   { ...NO_FAULTS, maxDelayMs: 10 },
   { ...NO_FAULTS, maxDelayMs: 200, duplication: 0.1 },
   { ...ALL_FAULTS, loss: 0.02, crash: 0.03 },
@@ -20,9 +20,9 @@ const FAULT_MIXES: Faults[] = [
 
 export interface Trial {
   seed: number;
-  specimen: Specimen;
-  history: History;
   judgement: Judgement;
+  /** The schema, and what happened. */
+  describe(): string;
 }
 
 /** Never ends. */
@@ -42,7 +42,9 @@ export function* trialsOf(specimen: Specimen, seed: number): Generator<Trial> {
     world.faults = world.random.pick(FAULT_MIXES);
     driver = new Driver(world, source);
     const judgement = judge(driver, rules);
-    yield { seed, specimen, history: driver.history, judgement };
+    const { history } = driver;
+    const describe = () => `${describeSchema(specimen)}\n\n${describeHistory(history)}`;
+    yield { seed, judgement, describe };
     // What a broken case leaves behind would spoil the next.
     if (judgement.verdict === 'forbidden') return;
   }
@@ -59,10 +61,9 @@ function judge(driver: Driver, rules: Rules): Judgement {
   return { ...judgement, exercised: [...judgement.exercised, ...driver.noted] };
 }
 
-export function describeTrial({ seed, specimen, history, judgement }: Trial): string {
+export function describeTrial({ seed, judgement, describe }: Trial): string {
   return [
     `Seed ${seed}: ${judgement.verdict === 'forbidden' ? judgement.reason : judgement.verdict}`,
-    describeSchema(specimen),
-    describeHistory(history),
+    describe(),
   ].join('\n\n');
 }

@@ -18,6 +18,10 @@ export function leftovers(peer: SimulatedPeer, caseId: string, isInitiator: bool
     halts: state?.halts.size,
     presences: state?.presences.size,
     incidents: state?.incidents.size,
+    duties: state?.duties.size,
+    rounds: state?.rounds.size,
+    chores: state?.chores.size,
+    procedures: state?.procedures.size,
   };
   return Object.entries(counts).flatMap(([what, count]) =>
     count ? `${peer.org}: ${count} ${what}` : [],

@@ -14,6 +14,7 @@ export interface Specimen {
   compiled: Compiled;
   /** From role to organization. The first is the initiator. */
   bind: Record<string, string>;
+  canDeadlock?: boolean;
 }
 
 const ROLES = ['a', 'b', 'c', 'd', 'e'];
@@ -32,7 +33,7 @@ export function generate(random: Random): Specimen {
     const { compiled, problems } = compileWithRepairs(source);
     const isWanted =
       canDeadlock === problems.length > 0 && problems.every(({ code }) => code === 'deadlock');
-    if (compiled && isWanted) return { source, compiled, bind };
+    if (compiled && isWanted) return { source, compiled, bind, canDeadlock };
   }
 }
 
@@ -63,7 +64,7 @@ function draftSchema(draft: Draft, mutations: number): SchemaSource {
 }
 
 /** Giving up on each schema that misuses a field would leave mostly the dull ones. */
-function compileWithRepairs(source: SchemaSource) {
+export function compileWithRepairs(source: SchemaSource) {
   for (let repairs = 0; ; repairs++) {
     const compilation = compileSource(source);
     const { problems } = compilation;
