@@ -6,9 +6,9 @@ import type { CaseData } from '../choreography/case/data.js';
 import { unqualify } from '../choreography/case/ids.js';
 import { detailOf, statusOf, workItem } from '../choreography/views.js';
 import type { Compiled } from '../partition/compile.js';
+import { Numbering } from '../partition/cut/numbering.js';
 import type { NetLayout } from '../partition/layout.js';
 import { elementSchema } from '../schema/field-types.js';
-import { at } from '../schema/graph.js';
 import type { Faults } from './faults.js';
 import { RecordingWorld, type RunEvent } from './free-run-record.js';
 import { type Hint, hintsFor } from './made-up-hints.js';
@@ -109,7 +109,10 @@ class FreePlayer {
     const data = this.#inspect(peer);
     const work = data.state.work.get(unqualify(id).id);
     assert(work);
-    const { task, net } = at(this.compiled.layout.sites, work.task - 1);
+    const numbers = new Numbering(this.compiled.names);
+    const site = this.compiled.layout.sites.find((each) => numbers.task(each) === work.task);
+    assert(site);
+    const { task, net } = site;
     const completion = { id, output: this.#makeUp(task.writes, net) };
     this.#inputs.set(id, workItem(data, work).input);
     // With everything else at rest, no claim can lose.
