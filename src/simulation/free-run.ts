@@ -111,9 +111,8 @@ class FreePlayer {
     assert(work);
     const numbers = new Numbering(this.compiled.names);
     const site = this.compiled.layout.sites.find((each) => numbers.task(each) === work.task);
-    assert(site);
-    const { task, net } = site;
-    const completion = { id, output: this.#makeUp(task.writes, net) };
+    // An undo task has no site, and writes nothing.
+    const completion = { id, output: site && this.#makeUp(site.task.writes, site.net) };
     this.#inputs.set(id, workItem(data, work).input);
     // With everything else at rest, no claim can lose.
     this.#world.call(peer.org, { kind: 'claim', id, leaseMs: LEASE_MS });
