@@ -24,15 +24,23 @@ export class Crew {
     }
   }
 
-  /** All the claims and reports that could be made now. */
-  choices(): (() => void)[] {
+  /** All the claims and reports that could be made now, for tasks whose names begin so. */
+  choices(prefix = ''): (() => void)[] {
     const { site } = this;
     const claims = site.peers.flatMap(({ org, disk }) =>
-      disk.offers().map(({ id }) => () => {
-        site.submit(org, { kind: 'claim', id, leaseMs: site.random.pick(LEASES_MS) });
-      }),
+      disk
+        .offers()
+        .filter(({ task }) => task?.startsWith(prefix))
+        .map(({ id }) => () => {
+          site.submit(org, { kind: 'claim', id, leaseMs: site.random.pick(LEASES_MS) });
+        }),
     );
-    return [...claims, ...site.held.map((held) => () => this.#report(held))];
+    return [
+      ...claims,
+      ...site.held
+        .filter(({ item }) => item.task.startsWith(prefix))
+        .map((held) => () => this.#report(held)),
+    ];
   }
 
   #report(held: Site['held'][number]): void {

@@ -100,7 +100,9 @@ export class RecoveryDriver {
     this.#crew.clumsiness = 0;
     for (let round = 0; this.#rest(), site.isRunning(); round++) {
       assert(round < MOST_ROUNDS, 'Liveness: the case cannot be brought to an end');
-      const choices = this.#crew.choices();
+      // Undos go first, or a task that waits for them would lose to its rivals for ever.
+      const undos = this.#crew.choices('undo-');
+      const choices = undos.length > 0 ? undos : this.#crew.choices();
       const incidents = site.details().flatMap((detail) => detail.incidents);
       const isDeadlocked = incidents.some(({ message }) => message.includes('can never fire'));
       const isCommitted = [...site.chronicle.cases.values()].some(
