@@ -11,7 +11,7 @@ import { isOwed } from '../undo/effects.js';
 import { openRound } from '../undo/rounds.js';
 import { statusOf } from '../views.js';
 import { instantOf } from './deadlines.js';
-import { clearScope, stopScope } from './halting.js';
+import { clearScope, stopLocally, stopScope } from './halting.js';
 import { raiseIncident } from './incidents.js';
 import { hasEnded, openRun } from './runs.js';
 
@@ -80,8 +80,14 @@ export function completeCase(step: Step): void {
   if (!run || !hasEnded(run) || step.state.standing.end || step.state.rounds.get(ENDING)) return;
   if (missingValue(step, run.past, step.plan.enactment?.output ?? [])) return;
   const end = { status: Status.COMPLETED, code: null };
-  if (run.past.indebted) endAfterUndo(step, Recall.Kind.WITHDRAWN, end);
-  else announceEnd(step, end);
+  if (!run.past.indebted) {
+    announceEnd(step, end);
+    return;
+  }
+  // The ending is decided, so a cancellation that is still on its way must find the case stopped.
+  stopLocally(step, ROOT);
+  step.state.runs.put(run);
+  endAfterUndo(step, Recall.Kind.WITHDRAWN, end);
 }
 
 export function endAfterUndo(step: Step, kind: Recall.Kind, end: End): void {
@@ -112,7 +118,7 @@ export function closeIfEnded(step: Step): void {
   if (!end || closed || state.work.size > 0) return;
   if (state.effects.all().some(isOwed)) return;
 
-  for (const table of [state.incidents, state.duties, state.recalls]) {
+  for (const table of [state.incidents, state.duties, state.recalls, state.halts]) {
     for (const { id } of table.all()) table.delete(id);
   }
   state.amend({ closed: true, pauses: [] });

@@ -4,6 +4,7 @@ import { waitsOf } from '../../../src/choreography/operations/waits.js';
 import { World } from '../../../src/simulation/world.js';
 import { compiled } from '../../support/schemas.js';
 import { schemaOf, simulate } from '../../support/simulated.js';
+import { leftovers } from '../driver/leftovers.js';
 
 const start = (body, options?) => simulate(schemaOf(body), {}, options);
 
@@ -189,4 +190,25 @@ test('an offer survives a migration that gives it another manager in the same or
   world.sleep(1000);
   expect(world.peer('a').inspect(id).plan.version).toBe(version('c').version);
   expect(world.peer('a').offers()).toHaveLength(2);
+});
+
+test('a cancellation does not spoil a completion that only waits for an undo', () => {
+  const { world, stage, perform, claim, act } = start(`
+      cancel: { by: [c], until: ship }
+      start: open
+      tasks:
+        open: { role: c, next: book }
+        book: { role: b, undo: release, next: ship, deadline: { after: PT1S, next: drop } }
+        ship: { role: c, manager: c }
+        drop: { role: a }
+        release: { role: b }`);
+  perform('open');
+  const book = claim('book');
+  world.sleep(1000);
+  perform('drop');
+  act('c', { kind: 'cancel' });
+  stage.complete(book, { id: book.id });
+  perform('release');
+  expect(stage.look()).toMatchObject({ status: 'completed', output: {} });
+  expect(leftovers(world.peer('a'), stage.caseId, true)).toEqual([]);
 });
