@@ -195,9 +195,10 @@ function checkToken(step: Step, token: Token, from: string): void {
   if (token.task === 0) checkSender(step, from, step.plan.managerOf(token.scope));
   checkRun(token.scope, net);
   checkCredit(token.credit);
-  const id = tokenId(token);
   const { tokens } = regionAt(step, token.scope, region);
-  demand(!tokens.some((other) => tokenId(other) === id), 'it repeats a token');
+  const isSame = (other: Token): boolean =>
+    other.place === token.place && tokenId(other) === tokenId(token);
+  demand(!tokens.some(isSame), 'it repeats a token');
 }
 
 function checkFromInitiator(step: Step, _body: unknown, from: string): void {

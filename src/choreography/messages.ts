@@ -1,7 +1,10 @@
 import type { Frame } from '#proto';
 import { ROOT, type Scope } from './case/scope.js';
 
-export type MessageKind = NonNullable<Frame['body']>;
+/** What a frame holds beside its message. */
+const CARGO = ['caseId', 'header', 'values', '$unknowns'] as const;
+
+export type MessageKind = Exclude<keyof Frame.$Properties, (typeof CARGO)[number]>;
 export type Body<Kind extends MessageKind> = NonNullable<Frame[Kind]>;
 
 /** What one agent says to another, whether in a frame or within one organization. */
@@ -10,8 +13,11 @@ export interface Message<Kind extends MessageKind = MessageKind> {
   body: Body<Kind>;
 }
 
+/** Throws if there are several. */
 export function messageIn(frame: Frame): Message | undefined {
-  const kind = frame.body;
+  const kinds = Object.keys(frame).filter((key) => !(CARGO as readonly string[]).includes(key));
+  if (kinds.length > 1) throw new Error('it holds more than one message');
+  const [kind] = kinds as MessageKind[];
   return kind && { kind, body: frame[kind] as Body<MessageKind> };
 }
 

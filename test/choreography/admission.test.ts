@@ -89,6 +89,7 @@ describe("a partner's frame", () => {
       (frame) => (frame.token.credit = '1/99999999'),
       'credit is malformed',
     ],
+    ['a second message', 'b', (frame) => (frame.ask = petition), 'more than one message'],
     ['a malformed scope', 'b', (frame) => (frame.token.scope = '/x'), 'scope is malformed'],
     [
       'a value of the wrong type',

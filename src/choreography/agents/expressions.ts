@@ -36,10 +36,9 @@ function needsData({ intervention }: Work, { split, sets }: Task): boolean {
 export function evaluate(step: Step, work: Work, task: Task): number[] {
   const { plan } = step;
   const { intervention } = work;
-  const chosen =
-    task.split === 'and'
-      ? task.branches.map((_, index) => index)
-      : [intervention?.branch ?? []].flat();
+  const branch = intervention?.branch ?? null;
+  const picked = branch === null ? [] : [branch];
+  const chosen = task.split === 'and' ? task.branches.map((_, index) => index) : picked;
   if (!needsData(work, task)) return chosen;
 
   const fields = new Map(Object.entries(readFields(step, work.past, task.consults)));
@@ -86,7 +85,9 @@ function chooseBranches({ split, branches }: Task, holds: (guard: string) => boo
     taken.push(index);
   }
   if (taken.length > 0 || branches.length === 0) return taken;
-  const defaults = branches.flatMap(({ guard }, index) => (guard === null ? index : []));
+  const defaults = branches
+    .map((_, index) => index)
+    .filter((index) => branches[index]?.guard === null);
   if (defaults.length > 0) return defaults;
   throw new ValueError('No guard is true, and there is no branch without one');
 }

@@ -85,7 +85,9 @@ export function complete(step: Step, region: Region, enablement: Enablement, res
     return;
   }
   const flows =
-    error === null ? taken.flatMap((index) => outputs[index] ?? []) : (detours[error]?.flows ?? []);
+    error === null
+      ? taken.map((index) => outputs[index]).filter((flow) => flow !== undefined)
+      : (detours[error]?.flows ?? []);
   const [credit = NOTHING, kept = null] = lingers
     ? divide(enablement.credit, 2)
     : [enablement.credit];

@@ -10,6 +10,7 @@ export function satisfy(
   available: Token[],
 ): Token[] | undefined {
   const { id, join, inputs, quorum } = transition;
+  if (join === 'and' && available.length < inputs.length) return undefined;
   const waiting = oldestOnEachInput(inputs, available);
   if (waiting.length === 0) return undefined;
 
@@ -31,6 +32,7 @@ export function satisfy(
 }
 
 function oldestOnEachInput(inputs: number[], tokens: Token[]): Token[] {
+  if (tokens.length === 1) return tokens.filter(({ place }) => inputs.includes(place));
   const empty = new Set(inputs);
   return tokens.filter(({ place }) => empty.delete(place));
 }

@@ -16,10 +16,12 @@ export function reviseOffers(step: Step, region: Region): void {
     forget(region, offer);
     withdraw(step, region, offer);
   }
-  region.wants = region.enablements.flatMap((offer) =>
-    hasStarted(offer) ? [] : (step.plan.transition(offer.task).mutex ?? []),
-  );
-  const fed = new Set(region.tokens.flatMap(({ place }) => step.plan.place(place).consumers));
+  region.wants = mutexesOf(step, region, (offer) => !hasStarted(offer));
+  if (region.tokens.length === 0) return;
+  const fed = new Set<number>();
+  for (const { place } of region.tokens) {
+    for (const task of step.plan.place(place).consumers) fed.add(task);
+  }
   for (const task of fed) {
     while (makeOffer(step, region, step.plan.transition(task)));
   }
@@ -68,14 +70,11 @@ function stillStands(step: Step, region: Region, offer: Enablement): boolean {
 
 function makeOffer(step: Step, region: Region, transition: Transition): boolean {
   const { id: task, join, milestone, mutex, contested } = transition;
+  if (region.tokens.length === 0) return false;
   const open = region.enablements.filter((other) => other.task === task && !hasStarted(other));
   // What these joins do next depends on what their last firing leaves behind.
   if (open.length > 0 && (join === 'or' || join === 'quorum')) return false;
-  const promised = new Set(open.flatMap(({ takes }) => takes));
-  const free =
-    open.length === 0
-      ? region.tokens
-      : region.tokens.filter((token) => !promised.has(tokenId(token)));
+  const free = open.length === 0 ? region.tokens : unpromised(region, open);
   const tokens = satisfy(step.plan, region, transition, free);
   if (!tokens) return false;
   startClock(region, transition, tokens);
@@ -91,6 +90,11 @@ function makeOffer(step: Step, region: Region, transition: Transition): boolean 
   if (!contested) takeTokens(step, region, offer);
   step.send(transition.role, 'offer', { ref: refOf(region, offer), past: offer.past });
   return true;
+}
+
+function unpromised({ tokens }: Region, offers: Enablement[]): Token[] {
+  const promised = new Set(offers.flatMap(({ takes }) => takes));
+  return tokens.filter((token) => !promised.has(tokenId(token)));
 }
 
 export function enable(region: Region, transition: Transition, tokens: Token[]): Enablement {
@@ -116,9 +120,16 @@ export function enable(region: Region, transition: Transition, tokens: Token[]):
 }
 
 export function mutexesHeld(step: Step, region: Region): number[] {
-  return region.enablements
-    .filter(hasStarted)
-    .flatMap(({ task }) => step.plan.transition(task).mutex ?? []);
+  return mutexesOf(step, region, hasStarted);
+}
+
+function mutexesOf(step: Step, region: Region, counts: (each: Enablement) => boolean): number[] {
+  const mutexes = [];
+  for (const enablement of region.enablements) {
+    const { mutex } = step.plan.transition(enablement.task);
+    if (mutex !== null && counts(enablement)) mutexes.push(mutex);
+  }
+  return mutexes;
 }
 
 function isLocked(step: Step, region: Region, { mutex }: Transition): boolean {

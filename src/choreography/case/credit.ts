@@ -7,6 +7,8 @@
  */
 export type Credit = string;
 
+type Fraction = [numerator: bigint, exponent: number];
+
 export const WHOLE: Credit = '1/0';
 export const NOTHING: Credit = '0/0';
 
@@ -18,11 +20,13 @@ export function isCredit(text: string): boolean {
 }
 
 export function sum(shares: readonly Credit[]): Credit {
-  return shares.length === 0 ? NOTHING : shares.reduce((a, b) => combine(a, b, 1n));
+  return shares.length === 1 ? (shares[0] as Credit) : total(shares.map(parse));
 }
 
 export function subtract(from: Credit, share: Credit): Credit {
-  return combine(from, share, -1n);
+  if (from === share) return NOTHING;
+  const [numerator, exponent] = parse(share);
+  return total([parse(from), [-numerator, exponent]]);
 }
 
 export function exceeds(a: Credit, b: Credit): boolean {
@@ -39,14 +43,14 @@ export function divide(credit: Credit, count: number): Credit[] {
   return [format(numerator * remaining, exponent + halvings), ...others];
 }
 
-function combine(a: Credit, b: Credit, sign: bigint): Credit {
-  const [[first, firstExponent], [second, secondExponent]] = [parse(a), parse(b)];
-  const exponent = Math.max(firstExponent, secondExponent);
-  const scale = (numerator: bigint, from: number): bigint => numerator << BigInt(exponent - from);
-  return format(scale(first, firstExponent) + sign * scale(second, secondExponent), exponent);
+function total(fractions: Fraction[]): Credit {
+  const finest = fractions.reduce((most, [, exponent]) => Math.max(most, exponent), 0);
+  let sum = 0n;
+  for (const [numerator, exponent] of fractions) sum += numerator << BigInt(finest - exponent);
+  return format(sum, finest);
 }
 
-function parse(credit: Credit): [numerator: bigint, exponent: number] {
+function parse(credit: Credit): Fraction {
   const slash = credit.indexOf('/');
   return [BigInt(`0x${credit.slice(0, slash)}`), Number(credit.slice(slash + 1))];
 }

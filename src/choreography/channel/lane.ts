@@ -12,9 +12,9 @@ const BATCH_BYTES = 256 * 1024;
 /** How much of a lane may be on its way unacknowledged. One batch always may. */
 const WINDOW = { batches: 512, bytes: 1024 * 1024 };
 
-/** All frames of a case share a lane, and so keep their order. The end of its id is random. */
+/** All frames of a case share a lane, and so keep their order. */
 export function laneOf(caseId: string): number {
-  return 1 + ((Number.parseInt(caseId.slice(-2), 16) || 0) % CASE_LANES);
+  return 1 + ((Number.parseInt(caseId.slice(-1), 16) || 0) % CASE_LANES);
 }
 
 export interface LaneState {

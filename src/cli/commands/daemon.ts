@@ -1,5 +1,4 @@
 import { once } from 'node:events';
-import { setFlagsFromString } from 'node:v8';
 import { pino } from 'pino';
 import { messageOf } from '../../api/errors.js';
 import { startDaemon } from '../../node/daemon.js';
@@ -17,7 +16,8 @@ export async function daemon(
   { dir, json }: Context,
   options: { handlers?: string },
 ): Promise<void> {
-  tuneRuntime();
+  // Most batches are too large for the usual pool, and would each get memory of their own.
+  Buffer.poolSize = 64 * 1024;
   const handlers = options.handlers === undefined ? {} : await loadHandlers(options.handlers);
   const log = pino(
     {
@@ -42,14 +42,6 @@ export async function daemon(
   log.info(`${running.org} has stopped.`);
   // Handlers may have left connections or timers open.
   process.exit(0);
-}
-
-/** Settings of the whole process, which the library leaves to its host. */
-function tuneRuntime(): void {
-  // Most batches are too large for the usual pool, and would each get memory of their own.
-  Buffer.poolSize = 64 * 1024;
-  // Little survives a turn, so waking helper threads costs more than they save.
-  setFlagsFromString('--no-parallel-scavenge');
 }
 
 function readable({ time, level, msg, case: id }: LogLine): string {
