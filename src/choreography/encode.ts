@@ -9,6 +9,6 @@ export function encode<Message>(
 ): Uint8Array {
   // After a failed call, more than one level may be left open.
   do writer.reset();
-  while (writer.len > 0);
+  while (writer.pos > 0);
   return type.encode(message, writer).finish();
 }

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { messageIn } from '../../src/choreography/messages.js';
 import { Disk } from '../../src/simulation/disk.js';
 import { ALL_FAULTS } from '../../src/simulation/faults.js';
 import { World } from '../../src/simulation/world.js';
@@ -115,7 +116,7 @@ describe('the channel', () => {
 describe('what a case costs', () => {
   const kinds = (world: World) =>
     framesSent(world)
-      .map(({ from, to, frame }) => `${from}→${to} ${frame.body ?? 'values'}`)
+      .map(({ from, to, frame }) => `${from}→${to} ${messageIn(frame)?.kind ?? 'values'}`)
       .sort();
 
   it('is one frame for each hand-off of a sequence, with its data, and one to say that it has ended', () => {
