@@ -15,7 +15,7 @@ import { UndoAudit } from './undo-audit.js';
 const PAUSES_MS = [100, 400, 1000, 2500];
 /** A case that is still going after so many rounds of mending is in a loop, and gets cancelled. */
 const ROUNDS_BEFORE_CANCELLING = 60;
-const MOST_ROUNDS = 400;
+const MOST_ROUNDS = 800;
 
 export class RecoveryDriver {
   readonly site: Site;
@@ -110,7 +110,8 @@ export class RecoveryDriver {
       );
       if (isDeadlocked && isCommitted && round > ROUNDS_BEFORE_CANCELLING) return false;
       this.#operator.mend();
-      for (const act of choices) act();
+      // If all claimed at once, the same rival would win each time, and might never leave a cycle.
+      for (const act of choices) if (round % 4 === 0 || site.random.chance(0.5)) act();
       if (isDeadlocked || round > ROUNDS_BEFORE_CANCELLING)
         this.#operator.act(site.orgs[0], { kind: 'cancel' });
       const nextDue = Math.min(...site.peers.map(({ disk }) => disk.nextDue));
