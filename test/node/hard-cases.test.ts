@@ -36,10 +36,10 @@ async function begin(body: string, input?: Record<string, unknown>) {
     id,
     offers,
     offer,
-    async perform(org: string, task: string, outputFor = (_input): object => ({})) {
+    async perform(org: string, task: string, outputFor?: (input) => object) {
       const item = await offer(org, task);
       await eventually(async () => expect(await at(org).claim({ ids: [item.id] })).toHaveLength(1));
-      const output = { ...outputFor(item.input) };
+      const output = { ...outputFor?.(item.input) };
       await eventually(async () =>
         expect(await at(org).complete([{ id: item.id, output }])).toMatchObject([{ ok: true }]),
       );
