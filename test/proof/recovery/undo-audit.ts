@@ -35,8 +35,9 @@ export class UndoAudit {
   check(): string[] {
     return this.#stories.flatMap((story) => {
       const due = this.#dueTo(story);
-      const mayBeSurplus = due.counts.at(-1) === 0 && this.#mayBeSurplus(story);
-      const { counts, as } = mayBeSurplus ? atMostOnce('work that may be past a threshold') : due;
+      // Its undo is beside the flow, and does not wait for that of later work.
+      const surplus = { counts: [...due.counts, 1], as: 'work that may be past a threshold' };
+      const { counts, as } = this.#mayBeSurplus(story) ? surplus : due;
       const undos = this.#undosOf(story);
       const found = `${story.task} ${story.id} has ${undos.length} undos, as ${as}`;
       assert(counts.includes(undos.length), `Undo: ${found}`);
