@@ -116,7 +116,8 @@ function withMarksOf({ state }: Step, { id, written }: Presence): Past {
 
 export function receiveStopped(step: Step, { scope, written }: Stopped, from: string): void {
   // A confirmation can overtake the notice that caused it, but not outlive the scope around it.
-  if (!step.state.halts.get(scope) && step.state.isHalted(scope)) return;
+  // A brood is stopped by its own manager, so without a halt there, a rollback has removed it.
+  if (!step.state.halts.get(scope) && (isBrood(scope) || step.state.isHalted(scope))) return;
   const halt = haltOf(step, scope);
   halt.confirmed.push(from);
   if (written) halt.written = merge([written, halt.written ?? written]);

@@ -29,3 +29,8 @@ test('every random run with errors, undo and operators holds the invariants', ()
   expect(tally.unproved.map(describeTrial)).toEqual([]);
   expect(CONSTRUCTS.filter((name) => !tally.exercised.has(name))).toEqual([]);
 });
+
+test('a rollback that overtakes the stopping of a subnet leaves no wait behind', () => {
+  const [first, second, third] = recoveryTrials(974);
+  for (const { judgement } of [first, second, third]) expect(judgement.verdict).toBe('allowed');
+});
