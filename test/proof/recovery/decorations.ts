@@ -157,7 +157,9 @@ function detour(
 }
 
 function addWork({ draft, net }: Spot, source: SchemaSource, keys: TaskSource): string {
-  const name = `extra${Object.keys(tasksOf(source)).length}`;
+  const taken = Object.keys(tasksOf(source));
+  let name = `extra${taken.length}`;
+  while (taken.includes(name)) name += 'b';
   net.tasks[name] = { role: draft.random.pick(draft.roles), ...keys };
   return name;
 }
