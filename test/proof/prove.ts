@@ -1,4 +1,5 @@
 /** Runs random schemas on simulated peers, and holds each run against the token game. */
+import { MAX_SUBNET_DEPTH } from '../../src/schema/limits.js';
 import { ALL_FAULTS, type Faults, NO_FAULTS } from '../../src/simulation/faults.js';
 import { Random } from '../../src/simulation/random.js';
 import { World } from '../../src/simulation/world.js';
@@ -17,6 +18,8 @@ export const FAULT_MIXES: Faults[] = [
   { ...ALL_FAULTS, loss: 0.02, crash: 0.03 },
   ALL_FAULTS,
 ];
+
+const TOO_DEEP = `Subnets may nest ${MAX_SUBNET_DEPTH} deep`;
 
 export interface Trial {
   seed: number;
@@ -42,6 +45,8 @@ export function* trialsOf(specimen: Specimen, seed: number): Generator<Trial> {
     world.faults = world.random.pick(FAULT_MIXES);
     driver = new Driver(world, source);
     const judgement = judge(driver, rules);
+    // The game knows no limit to recursion, so a run that meets Tutti's is not counted.
+    if (judgement.verdict === 'forbidden' && judgement.reason.includes(TOO_DEEP)) return;
     const { history } = driver;
     const describe = () => `${describeSchema(specimen)}\n\n${describeHistory(history)}`;
     yield { seed, judgement, describe };
