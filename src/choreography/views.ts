@@ -1,5 +1,5 @@
 /** A case as the API shows it. */
-import { Effect, Entry, Event, Status as Ending, Work } from '#proto';
+import { Entry, Event, Status as Ending, Work } from '#proto';
 import type {
   CaseDetail,
   CaseStatus,
@@ -101,16 +101,13 @@ function workStatus(data: CaseData, work: Work): WorkStatus {
 }
 
 function settlingWork({ state, plan }: CaseData): WorkStatus[] {
-  return state.effects
-    .all()
-    .filter((effect) => effect.state === Effect.State.SETTLING)
-    .map(({ id, task, since, attempts }) => ({
-      id: qualify(state.id, id),
-      task: plan.task(task).name,
-      state: 'settling',
-      since: timeOf(since),
-      attempts,
-    }));
+  return state.settling().map(({ id, task, since, attempts }) => ({
+    id: qualify(state.id, id),
+    task: plan.task(task).name,
+    state: 'settling',
+    since: timeOf(since),
+    attempts,
+  }));
 }
 
 function waitingJoins({ state, plan }: CaseData): CaseDetail['joins'] {

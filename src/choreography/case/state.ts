@@ -1,5 +1,5 @@
 import type * as stored from '#proto';
-import { Entry, Event } from '#proto';
+import { Effect, Entry, Event } from '#proto';
 import { lineage, ROOT, type Scope } from './scope.js';
 import { type Changes, Table } from './table.js';
 
@@ -110,6 +110,11 @@ export class CaseState {
   close(at: number): void {
     for (const table of PASSING) this[table].forget();
     this.endedAt = at;
+  }
+
+  /** Withdrawn work whose worker has yet to report. */
+  settling(): stored.Effect[] {
+    return this.effects.all().filter(({ state }) => state === Effect.State.SETTLING);
   }
 
   get isPaused(): boolean {

@@ -1,5 +1,5 @@
 /** Finds the work that an operator means, and checks that it is theirs to act on. */
-import { type Duty, Effect, type Work } from '#proto';
+import type { Duty, Effect, Work } from '#proto';
 import { TuttiError } from '../../api/errors.js';
 import type { Intervention } from '../../api/operations.js';
 import { qualify } from '../case/ids.js';
@@ -49,11 +49,8 @@ export function selectWork(step: Step, reference: string | undefined): Work[] {
   return instances.length > 0 ? instances : named;
 }
 
-/** Withdrawn work whose worker has yet to report. */
 export function selectSettling(step: Step, reference: string): Effect[] {
-  return step.state.effects
-    .all()
-    .filter((effect) => effect.state === Effect.State.SETTLING && isMeant(step, effect, reference));
+  return step.state.settling().filter((effect) => isMeant(step, effect, reference));
 }
 
 function isMeant({ state, plan }: Step, { id, task }: Work | Effect, reference: string): boolean {

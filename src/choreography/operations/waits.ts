@@ -1,5 +1,5 @@
 /** What a case waits for at this organization, and how much of that a partner may be told. */
-import { Effect, type Inquiry, type Region, type Wait, Work } from '#proto';
+import { type Inquiry, type Region, type Wait, Work } from '#proto';
 import { flowsOf } from '../../partition/neighbours.js';
 import { isHeld } from '../agents/work.js';
 import type { CaseData } from '../case/data.js';
@@ -57,15 +57,12 @@ export function waitsOf(data: CaseData): LocalWait[] {
     })),
     ...state.work.all().flatMap((work) => waitOfWork(data, work) ?? []),
     ...state.regions.all().flatMap((region) => waitsOfRegion(data, region)),
-    ...state.effects
-      .all()
-      .filter((effect) => effect.state === Effect.State.SETTLING)
-      .map(({ task, since, dueAt }) => ({
-        kind: 'settling',
-        since,
-        task: plan.task(task),
-        until: future(dueAt),
-      })),
+    ...state.settling().map(({ task, since, dueAt }) => ({
+      kind: 'settling',
+      since,
+      task: plan.task(task),
+      until: future(dueAt),
+    })),
     ...state.halts.all().map(({ id, since, confirmed }) =>
       awaiting(
         'stopping',
