@@ -1,5 +1,7 @@
 /** Shapes that other engines have got wrong, on real daemons. The simulator tries them in more orders. */
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import Database from 'better-sqlite3';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { LocalCluster } from '../../src/cli/local-cluster.js';
 import { eventually, PATIENCE_MS, useHandlers } from '../support/daemons.js';
@@ -174,6 +176,24 @@ it('stores a cancellation whole just as work in a subnet is claimed', async () =
   await restart('c');
   expect(await ended()).toMatchObject({ status: 'cancelled' });
   expect(await at('c').complete([{ id: cut.id }])).toMatchObject([{ ok: false }]);
+});
+
+it('starts, and runs other cases, though one case is damaged', async () => {
+  const schema = 'start: sign\ntasks: { sign: { role: b } }';
+  const damaged = await begin(schema);
+  await damaged.offer('b', 'sign');
+  const b = cluster.member('b');
+  await b.stop('SIGKILL');
+  const db = new Database(join(b.dir, 'store.db'));
+  db.prepare("UPDATE journal SET entry = x'ffffff' WHERE case_id = ?").run(damaged.id);
+  db.close();
+  await b.start();
+  await at('a').cancel(damaged.id);
+  await eventually(() => expect(b.log).toContain('set aside'));
+
+  const { perform, ended } = await begin(schema);
+  await perform('b', 'sign');
+  expect(await ended()).toMatchObject({ status: 'completed' });
 });
 
 it('raises a new incident at once if a failing guard is retried unmended', async () => {
