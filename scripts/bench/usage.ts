@@ -23,10 +23,18 @@ export function cpuTimes(pids: number[]): CpuTimes | undefined {
 
 export function rssMb(pids: number[]): number | undefined {
   if (!HAS_PROC) return undefined;
-  const kilobytes = pids
-    .flatMap(family)
-    .map((pid) => /VmRSS:\s+(\d+)/.exec(read(`${pid}/status`))?.[1]);
-  return sum(kilobytes) / 1024;
+  return sum(pids.map(family).map(residentKb)) / 1024;
+}
+
+/**
+ * A server's processes map the same program and shared memory, so those count once, by the process
+ * that holds most. PSS is finer, but reading it stalls the load generator.
+ */
+function residentKb(pids: number[]): number {
+  const statuses = pids.map((pid) => read(`${pid}/status`));
+  const each = (field: string): number[] =>
+    statuses.map((status) => Number(new RegExp(`${field}:\\s+(\\d+)`).exec(status)?.[1] ?? 0));
+  return sum(each('RssAnon')) + Math.max(...each('RssFile')) + Math.max(...each('RssShmem'));
 }
 
 /** User and system time, of the process and of its children that have ended. */
