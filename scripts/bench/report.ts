@@ -15,7 +15,7 @@ type Figures = Partial<Record<Figure, number>>;
 
 const BUSY_PCT = 10;
 
-/** Tutti's figures, each divided by a rival's. */
+/** Tutti's figures, each divided by that of a rival's fastest mode. */
 interface Ratio extends Figures {
   workload: string;
   mode: string;
@@ -34,12 +34,19 @@ export function reportOn(results: Measurement[], method: Method): Report {
   const machine = { cpu: cpus()[0]?.model, cores: availableParallelism(), platform, node };
   const ratios = results
     .filter(({ engine }) => engine === tutti.name)
-    .flatMap((ours) =>
-      results
-        .filter(({ engine, workload }) => engine !== ours.engine && workload === ours.workload)
-        .map((theirs) => ratioOf(ours, theirs)),
-    );
+    .flatMap((ours) => fastestRivals(results, ours).map((theirs) => ratioOf(ours, theirs)));
   return { machine, method, results, ratios };
+}
+
+/** Of each rival, the mode that finished most cases a second of the same workload. */
+function fastestRivals(results: Measurement[], ours: Measurement): Measurement[] {
+  const fastest = new Map<string, Measurement>();
+  for (const result of results) {
+    const { engine, workload, casesPerSec } = result;
+    if (engine === ours.engine || workload !== ours.workload) continue;
+    if (casesPerSec > (fastest.get(engine)?.casesPerSec ?? 0)) fastest.set(engine, result);
+  }
+  return [...fastest.values()];
 }
 
 function ratioOf(ours: Measurement, theirs: Measurement): Ratio {
@@ -78,7 +85,7 @@ export function toLines({ machine, results, ratios }: Report): string[] {
     '',
     ...table([heading, ...resultRows]),
     ...section(
-      "Tutti's figure divided by its rival's",
+      "Tutti's figure divided by that of each rival's fastest mode",
       ratios.length > 0 ? table([heading, ...ratioRows]) : [],
     ),
     ...section(
