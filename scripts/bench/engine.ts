@@ -8,6 +8,8 @@ export type Submit = (input: Parcel) => Promise<unknown>;
 export interface Engine {
   name: string;
   modes: string[];
+  /** For modes too slow to finish more cases than this within a measurement's time. */
+  maxInFlight?: Record<string, number>;
   /** Starts it on the rig, with an empty store, and resolves once it takes cases. */
   launch(rig: Rig, workload: Workload, mode: string): Promise<Submit>;
 }

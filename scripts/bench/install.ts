@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
-/** Restate's SDK needs this. */
+/** Restate's SDK needs this, and all rivals run on the same Node. */
 const OLDEST_NODE = 22;
 
 /** The Node that runs Tutti, if it is new enough. */
@@ -13,9 +13,14 @@ export function nodeForRivals(peers: string): string {
 }
 
 export function installNode(peers: string): void {
-  if (existsSync(nodeForRivals(peers))) return;
-  const prefix = join(peers, 'node');
-  run('micromamba', ['create', '-y', '-q', '-p', prefix, '-c', 'conda-forge', 'nodejs=24']);
+  installProgram(nodeForRivals(peers), 'nodejs=24');
+}
+
+/** Installs a package of conda-forge that puts a program at `path`, which ends in bin/<name>. */
+export function installProgram(path: string, condaPackage: string): void {
+  if (existsSync(path)) return;
+  const prefix = join(path, '..', '..');
+  run('micromamba', ['create', '-y', '-q', '-p', prefix, '-c', 'conda-forge', condaPackage]);
 }
 
 export function installPackages(folder: string, packages: string[]): void {
@@ -26,5 +31,10 @@ export function installPackages(folder: string, packages: string[]): void {
 }
 
 function run(command: string, parameters: string[]): void {
-  execFileSync(command, parameters, { stdio: 'inherit' });
+  try {
+    execFileSync(command, parameters, { stdio: 'inherit' });
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;
+    throw new Error(`This needs ${command}, which is not on the PATH.`, { cause: error });
+  }
 }

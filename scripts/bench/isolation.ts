@@ -16,10 +16,11 @@ export function isIsolated(): boolean {
 export async function rerunIsolated(): Promise<number> {
   if (process.platform !== 'linux')
     throw new Error('A comparison needs Linux, for its namespaces.');
-  const asRoot = process.getuid?.() === 0 ? [] : ['--map-root-user'];
+  // An ordinary user stays one, as PostgreSQL needs, with the right to bring loopback up.
+  const asUser = process.getuid?.() === 0 ? [] : ['--map-current-user', '--keep-caps'];
   const shell = ['sh', '-c', 'ip link set lo up && exec "$@"', 'sh'];
   const self = [process.execPath, ...process.execArgv, ...process.argv.slice(1)];
-  const child = spawn('unshare', ['--net', ...asRoot, ...shell, ...self], {
+  const child = spawn('unshare', ['--net', ...asUser, ...shell, ...self], {
     stdio: 'inherit',
     env: { ...process.env, [MARK]: '1' },
   });

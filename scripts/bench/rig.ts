@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -6,6 +6,16 @@ import ts from 'typescript';
 
 const PROGRAMS = new URL('programs/', import.meta.url);
 const LOG_TAIL = 3000;
+const PREPARE_LIMIT_MS = 60_000;
+
+export interface Account {
+  uid: number;
+  gid: number;
+}
+
+interface StartOptions extends Partial<Account> {
+  stopSignal?: NodeJS.Signals;
+}
 
 /** The processes and files of one measurement, which all go when it ends. */
 export class Rig {
@@ -29,10 +39,26 @@ export class Rig {
     return join(this.folder, `${name}.js`);
   }
 
-  start(command: string, parameters: string[], variables: Record<string, string> = {}): void {
+  /** Runs a command to its end. What it uses does not count as the engine's. */
+  prepare(command: string, parameters: string[], account?: Account): void {
+    this.signal.throwIfAborted();
+    const options = { cwd: this.folder, timeout: PREPARE_LIMIT_MS, ...account };
+    const { error, status, stderr } = spawnSync(command, parameters, options);
+    if (status === 0) return;
+    const asWhom = account ? ` as user ${account.uid}` : '';
+    const reason = error?.message ?? String(stderr).slice(-LOG_TAIL);
+    throw new Error(`${command} has failed${asWhom}:\n${reason}`);
+  }
+
+  start(
+    command: string,
+    parameters: string[],
+    variables: Record<string, string> = {},
+    { stopSignal = 'SIGKILL', ...account }: StartOptions = {},
+  ): void {
     this.signal.throwIfAborted();
     const env = { ...process.env, ...variables };
-    const child = spawn(command, parameters, { cwd: this.folder, env });
+    const child = spawn(command, parameters, { cwd: this.folder, env, ...account });
     let log = '';
     for (const stream of [child.stdout, child.stderr]) {
       stream.on('data', (text: Buffer) => (log = (log + String(text)).slice(-LOG_TAIL)));
@@ -43,7 +69,7 @@ export class Rig {
     );
     if (child.pid !== undefined) this.pids.push(child.pid);
     this.defer(() => {
-      child.kill('SIGKILL');
+      child.kill(stopSignal);
       return closed;
     });
   }

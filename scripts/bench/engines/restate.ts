@@ -4,22 +4,19 @@
  * - `http`: partners' steps are plain HTTP calls, journaled by the first organization alone.
  * - `rpc`: partners' steps are durable Restate calls.
  */
-import { once } from 'node:events';
 import { existsSync, writeFileSync } from 'node:fs';
-import { connect } from 'node:net';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { freePorts } from '../../../src/node/directory/init.js';
 import type { Rival } from '../engine.js';
 import { installNode, installPackages, nodeForRivals } from '../install.js';
+import { HOST_ORG } from '../programs/hosting.js';
 import { LOOPBACK, post } from '../programs/http.js';
 import type { ServiceSettings } from '../programs/restate-service.js';
 import { caseInput, type Org, ORGS } from '../programs/workload.js';
+import { choosePorts, persist, PRODUCTION, untilListening } from './startup.js';
 
 const PACKAGES = ['@restatedev/restate-server@1.8.1', '@restatedev/restate-sdk@1.17.2'];
 const SERVER = `@restatedev/restate-server-linux-${process.arch}/bin/restate-server`;
-const VARIABLES = { NODE_ENV: 'production', RESTATE_LOGGING: 'WARN', DO_NOT_TRACK: '1' };
-const RETRY_MS = 20;
+const VARIABLES = { ...PRODUCTION, RESTATE_LOGGING: 'WARN' };
 
 type Ports = Record<Org | 'fabric' | 'admin' | 'ingress', number>;
 
@@ -39,9 +36,8 @@ export function restate(peers: string): Rival {
     isInstalled: () => existsSync(server) && existsSync(node),
 
     async launch(rig, workload, mode) {
-      const ports = await choosePorts();
-      const [host] = ORGS;
-      const durable = mode === 'rpc' ? [...ORGS] : [host];
+      const ports = await choosePorts([...ORGS, 'fabric', 'admin', 'ingress']);
+      const durable = mode === 'rpc' ? [...ORGS] : [HOST_ORG];
       writeFileSync(join(rig.folder, 'restate.toml'), configuration(ports));
       rig.start(server, ['--no-logo', '--config-file', 'restate.toml'], VARIABLES);
       for (const org of ORGS) {
@@ -50,22 +46,16 @@ export function restate(peers: string): Rival {
       }
 
       const [admin, ingress] = [{ port: ports.admin }, { port: ports.ingress }];
-      for (const org of ORGS) await persist(rig.signal, () => knock(ports[org]));
+      for (const org of ORGS) await untilListening(rig.signal, ports[org]);
       for (const org of durable) {
         const uri = `http://${LOOPBACK}:${ports[org]}`;
         await persist(rig.signal, () => post(admin, '/deployments', { uri }));
       }
       const probe = { step: 0, parcel: caseInput(0) };
-      await persist(rig.signal, () => post(ingress, `/${host}/step`, probe));
-      return (input) => post(ingress, `/${host}/run`, input);
+      await persist(rig.signal, () => post(ingress, `/${HOST_ORG}/step`, probe));
+      return (input) => post(ingress, `/${HOST_ORG}/run`, input);
     },
   };
-}
-
-async function choosePorts(): Promise<Ports> {
-  const names = [...ORGS, 'fabric', 'admin', 'ingress'];
-  const ports = await freePorts(names.length);
-  return Object.fromEntries(names.map((name, index) => [name, ports[index]])) as Ports;
 }
 
 function configuration({ fabric, admin, ingress }: Ports): string {
@@ -87,22 +77,4 @@ function configuration({ fabric, admin, ingress }: Ports): string {
     [ingress]
     bind-address = "${LOOPBACK}:${ingress}"
   `;
-}
-
-async function knock(port: number): Promise<void> {
-  const socket = connect(port, LOOPBACK);
-  await once(socket, 'connect');
-  socket.destroy();
-}
-
-/** Tries until it works, or the rig goes down. */
-async function persist(signal: AbortSignal, attempt: () => Promise<unknown>): Promise<void> {
-  for (;;) {
-    try {
-      await attempt();
-      return;
-    } catch {
-      await sleep(RETRY_MS, undefined, { signal });
-    }
-  }
 }
