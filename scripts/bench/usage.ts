@@ -3,6 +3,7 @@ import { existsSync, readFileSync } from 'node:fs';
 
 const HAS_PROC = existsSync('/proc/self/stat');
 const TICK_MS = 10;
+const PF_FORKNOEXEC = 0x40;
 
 /** Milliseconds of CPU time so far. */
 export interface CpuTimes {
@@ -23,30 +24,45 @@ export function cpuTimes(pids: number[]): CpuTimes | undefined {
 
 export function rssMb(pids: number[]): number | undefined {
   if (!HAS_PROC) return undefined;
-  return sum(pids.map(family).map(residentKb)) / 1024;
+  const programs = pids.flatMap(family).filter((pid) => !isFork(pid));
+  return sum(programs.map(residentKb)) / 1024;
 }
 
 /**
- * A server's processes map the same program and shared memory, so those count once, by the process
- * that holds most. PSS is finer, but reading it stalls the load generator.
+ * Of a process and its forks, with what they share counted once. This comes close to their PSS,
+ * which takes so long to read that it would delay the cases being timed.
  */
-function residentKb(pids: number[]): number {
-  const statuses = pids.map((pid) => read(`${pid}/status`));
+function residentKb(pid: number): number {
+  const forks = childrenOf(pid).filter(isFork);
+  const statuses = [pid, ...forks].map((member) => read(`${member}/status`));
   const each = (field: string): number[] =>
     statuses.map((status) => Number(new RegExp(`${field}:\\s+(\\d+)`).exec(status)?.[1] ?? 0));
-  return sum(each('RssAnon')) + Math.max(...each('RssFile')) + Math.max(...each('RssShmem'));
+  const [inherited = 0, ...heaps] = each('RssAnon');
+  const added = sum(heaps.map((heap) => Math.max(0, heap - inherited)));
+  return inherited + added + Math.max(...each('RssFile')) + Math.max(...each('RssShmem'));
+}
+
+/** Whether it still runs its parent's program, as those that serve PostgreSQL's clients do. */
+function isFork(pid: number): boolean {
+  return (Number(statAfterName(pid)[6]) & PF_FORKNOEXEC) !== 0;
 }
 
 /** User and system time, of the process and of its children that have ended. */
 function cpuMsOf(pid: number): number {
+  return TICK_MS * sum(statAfterName(pid).slice(11, 15));
+}
+
+function statAfterName(pid: number): string[] {
   const stat = read(`${pid}/stat`);
-  const afterName = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-  return TICK_MS * sum(afterName.slice(11, 15));
+  return stat.slice(stat.lastIndexOf(')') + 2).split(' ');
 }
 
 function family(pid: number): number[] {
-  const children = read(`${pid}/task/${pid}/children`).match(/\d+/g) ?? [];
-  return [pid, ...children.map(Number).flatMap(family)];
+  return [pid, ...childrenOf(pid).flatMap(family)];
+}
+
+function childrenOf(pid: number): number[] {
+  return (read(`${pid}/task/${pid}/children`).match(/\d+/g) ?? []).map(Number);
 }
 
 function read(path: string): string {
