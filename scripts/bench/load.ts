@@ -1,7 +1,8 @@
 import { availableParallelism } from 'node:os';
 import { isDeepStrictEqual } from 'node:util';
+import { brief } from '../../src/cli/terminal.js';
 import type { Submit } from './engine.js';
-import { caseInput, expectedResult, type Workload } from './programs/workload.js';
+import type { Parcel } from './programs/workload.js';
 import { cpuTimes, rssMb } from './usage.js';
 
 const MAX_CASES_PER_PHASE = 100_000;
@@ -23,28 +24,52 @@ export interface Phase {
   otherCpuPct?: number;
 }
 
+/** One kind of case: what it starts with, how it is run, and what it must give. */
+export interface Cases {
+  input: (id: number) => Parcel;
+  submit: Submit;
+  expected: (input: Parcel) => unknown;
+}
+
+export function verify(
+  { expected }: Pick<Cases, 'expected'>,
+  input: Parcel,
+  result: unknown,
+): void {
+  if (isDeepStrictEqual(result, expected(input))) return;
+  throw new Error(`Case ${input.id} gave a wrong result: ${brief({ result })}`);
+}
+
 /** Drives any engine in the same way, and checks the result of every case. */
 export class LoadGenerator {
   verified = 0;
   #nextId = 1;
 
   constructor(
-    private readonly workload: Workload,
-    private readonly submit: Submit,
+    private readonly cases: Cases,
     private readonly pids: number[],
   ) {}
 
+  run(concurrency: number, seconds: number): Promise<Phase> {
+    const lastId = this.#nextId + MAX_CASES_PER_PHASE - 1;
+    return this.runWhile(concurrency, (elapsedS) => elapsedS < seconds && this.#nextId <= lastId);
+  }
+
+  runCases(concurrency: number, count: number): Promise<Phase> {
+    const lastId = this.#nextId + count - 1;
+    return this.runWhile(Math.min(concurrency, count), () => this.#nextId <= lastId);
+  }
+
   /** A closed loop: each of `concurrency` callers starts a case when its last one has ended. */
-  async run(concurrency: number, seconds: number): Promise<Phase> {
+  async runWhile(concurrency: number, goesOn: (elapsedS: number) => boolean): Promise<Phase> {
     const latencies: number[] = [];
     const memory: (number | undefined)[] = [];
     const sampler = setInterval(() => memory.push(rssMb(this.pids)), SAMPLE_EVERY_MS);
-    const lastId = this.#nextId + MAX_CASES_PER_PHASE - 1;
     const before = cpuTimes(this.pids);
     const began = performance.now();
     const caller = async (): Promise<void> => {
       do latencies.push(await this.#timeCase());
-      while (performance.now() - began < seconds * 1000 && this.#nextId <= lastId);
+      while (goesOn((performance.now() - began) / 1000));
     };
     await Promise.all(Array.from({ length: concurrency }, caller)).finally(() =>
       clearInterval(sampler),
@@ -71,13 +96,11 @@ export class LoadGenerator {
   }
 
   async #timeCase(): Promise<number> {
-    const input = caseInput(this.#nextId++);
+    const input = this.cases.input(this.#nextId++);
     const began = performance.now();
-    const result = await this.submit(input);
+    const result = await this.cases.submit(input);
     const elapsedMs = performance.now() - began;
-    if (!isDeepStrictEqual(result, expectedResult(this.workload, input))) {
-      throw new Error(`Case ${input.id} gave a wrong result: ${JSON.stringify(result)}`);
-    }
+    verify(this.cases, input, result);
     this.verified++;
     return elapsedMs;
   }

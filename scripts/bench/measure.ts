@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Engine } from './engine.js';
 import { LoadGenerator, type Phase } from './load.js';
-import type { Workload } from './programs/workload.js';
+import { caseInput, expectedResult, type Parcel, type Workload } from './programs/workload.js';
 import { Rig } from './rig.js';
 
 const WARMUP_CONCURRENCY = 32;
@@ -38,24 +38,33 @@ export interface Measurement extends Pick<
 }
 
 /** Starts an engine, measures it for a bounded time, and stops it whatever happens. */
-export async function measure(
+export function measure(
   subject: Subject,
   method: Method,
   interruption: AbortSignal,
 ): Promise<Measurement> {
-  interruption.throwIfAborted();
   const { warmup, latency, load, concurrency } = method;
   const limitS = warmup + latency + load * concurrency.length + GRACE_S;
+  const bounds = { name: subject.engine.name, limitS, interruption };
+  return withRig(bounds, (rig) => runPhases(rig, subject, method));
+}
+
+/** Lends a rig until the action ends, fails, runs out of time or is interrupted. */
+export async function withRig<Result>(
+  { name, limitS, interruption }: { name: string; limitS: number; interruption: AbortSignal },
+  action: (rig: Rig) => Promise<Result>,
+): Promise<Result> {
+  interruption.throwIfAborted();
   const rig = new Rig();
   const failures = [interruption, rig.signal].map(async (signal) => {
     await once(signal, 'abort');
     throw signal.reason;
   });
   const overdue = sleep(limitS * 1000, undefined, { ref: false }).then(() => {
-    throw new Error(`${subject.engine.name} was not done after ${limitS} s.`);
+    throw new Error(`${name} was not done after ${limitS} s.`);
   });
   try {
-    return await Promise.race([runPhases(rig, subject, method), overdue, ...failures]);
+    return await Promise.race([action(rig), overdue, ...failures]);
   } finally {
     await rig.destroy();
   }
@@ -63,7 +72,9 @@ export async function measure(
 
 async function runPhases(rig: Rig, subject: Subject, method: Method): Promise<Measurement> {
   const { engine, mode, workload } = subject;
-  const generator = new LoadGenerator(workload, await engine.launch(rig, workload, mode), rig.pids);
+  const submit = await engine.launch(rig, workload, mode);
+  const expected = (input: Parcel): Parcel => expectedResult(workload, input);
+  const generator = new LoadGenerator({ input: caseInput, submit, expected }, rig.pids);
   await generator.run(WARMUP_CONCURRENCY, method.warmup);
   await sleep(REST_MS);
   const single = await generator.run(1, method.latency);

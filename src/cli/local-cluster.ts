@@ -102,9 +102,9 @@ export class LocalCluster {
   }
 
   /** Waits until all have accepted. */
-  async publish(publisher: string, source: string): Promise<void> {
+  async publish(publisher: string, source: string, bind?: Record<string, string>): Promise<void> {
     const { client } = this.member(publisher);
-    await untilActive(client, await client.publish({ source }));
+    await untilActive(client, await client.publish({ source, bind }));
   }
 
   /** Ends the daemons and removes their directories. */

@@ -48,7 +48,7 @@ export const tutti: Engine = {
   },
 };
 
-function endpointOf({ dir }: Member): Endpoint {
+export function endpointOf({ dir }: Member): Endpoint {
   const { url, token } = apiAccess(dir);
   return { port: Number(new URL(url).port), token };
 }

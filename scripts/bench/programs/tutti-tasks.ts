@@ -7,7 +7,10 @@ export const TASKS = Array.from({ length: LAST_STEP + 1 }, (_, step) => `s${step
 
 /** Does a task of chain10.yaml or fan8.yaml. */
 export function doTask(org: string, task: string, input: Fields): Fields {
-  const step = TASKS.indexOf(task);
-  const parcels = (Object.values(input) as Parcel[]).sort((a, b) => a.step - b.step);
+  return doStep(org, TASKS.indexOf(task), Object.values(input) as Parcel[]);
+}
+
+export function doStep(org: string, step: number, parcels: Parcel[]): Fields {
+  parcels.sort((a, b) => a.step - b.step);
   return { [step === LAST_STEP ? 'result' : `v${step}`]: perform(org, step, merge(parcels)) };
 }

@@ -31,13 +31,13 @@ export function caseInput(id: number): Parcel {
   return { id, org: '-', step: -1, digest: id, pad: PAD };
 }
 
-export function perform(org: string, step: number, { id, digest }: Parcel): Parcel {
+export function perform(org: string, step: number, { id, digest, pad }: Parcel): Parcel {
   return {
     id,
     org,
     step,
     digest: (digest * 31 + org.charCodeAt(0) * 101 + step) % PRIME,
-    pad: PAD,
+    pad,
   };
 }
 
@@ -48,8 +48,16 @@ export function merge(parcels: Parcel[]): Parcel {
 }
 
 export function expectedResult(workload: Workload, input: Parcel): Parcel {
-  return WORKLOADS[workload].reduce(
-    (parcel, stage) => merge(stage.map((step) => perform(ownerOf(step), step, parcel))),
+  return resultOfStages(WORKLOADS[workload], input);
+}
+
+export function resultOfStages(
+  stages: number[][],
+  input: Parcel,
+  owner: (step: number) => string = ownerOf,
+): Parcel {
+  return stages.reduce(
+    (parcel, stage) => merge(stage.map((step) => perform(owner(step), step, parcel))),
     input,
   );
 }
