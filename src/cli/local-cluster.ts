@@ -69,18 +69,23 @@ export class LocalCluster {
     readonly members: Member[],
   ) {}
 
-  /** The daemons are not yet started. */
-  static async create(orgs: string[], { autoAccept = true } = {}): Promise<LocalCluster> {
+  /**
+   * The daemons are not yet started. If `proxied`, each announces a port on which it does not
+   * listen, and the caller must forward that.
+   */
+  static async create(
+    orgs: string[],
+    { autoAccept = true, proxied = false } = {},
+  ): Promise<LocalCluster> {
     const folder = mkdtempSync(join(tmpdir(), 'tutti-'));
-    const ports = await freePorts(2 * orgs.length);
+    const ports = await freePorts(3 * orgs.length);
+    const address = (): string => `/ip4/127.0.0.1/tcp/${String(ports.pop())}`;
     const made = [];
     for (const org of orgs) {
       const dir = join(folder, org);
-      const [listen, api] = [
-        `/ip4/127.0.0.1/tcp/${String(ports.pop())}`,
-        `127.0.0.1:${String(ports.pop())}`,
-      ];
-      made.push({ dir, card: await initOrganization({ dir, org, listen, api }) });
+      const [listen, api] = [address(), `127.0.0.1:${String(ports.pop())}`];
+      const announce = proxied ? [address()] : undefined;
+      made.push({ dir, card: await initOrganization({ dir, org, listen, api, announce }) });
     }
     for (const { dir } of made) {
       for (const other of made) if (other.dir !== dir) addPartner(dir, other.card, { autoAccept });

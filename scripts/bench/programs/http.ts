@@ -8,6 +8,17 @@ export interface Endpoint {
   token?: string;
 }
 
+/** An answer that is no success. */
+export class Refusal extends Error {
+  constructor(
+    path: string,
+    readonly response: IncomingMessage,
+    body: string,
+  ) {
+    super(`POST ${path} gave ${response.statusCode}: ${body}`);
+  }
+}
+
 const agent = new Agent({ keepAlive: true, maxFreeSockets: 2048 });
 
 export async function post<Answer>(
@@ -26,7 +37,7 @@ export async function post<Answer>(
   });
   const body = await bodyOf(response);
   const { statusCode = 500 } = response;
-  if (statusCode >= 300) throw new Error(`POST ${path} gave ${statusCode}: ${body}`);
+  if (statusCode >= 300) throw new Refusal(path, response, body);
   return JSON.parse(body) as Answer;
 }
 

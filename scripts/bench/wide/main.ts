@@ -5,11 +5,27 @@ import { print, remark } from '../../../src/cli/terminal.js';
 import { withRig } from '../measure.js';
 import { toJson, toLines } from './report.js';
 import { backlog } from './studies/backlog.js';
+import { commands } from './studies/commands.js';
+import { delay } from './studies/delay.js';
+import { organizations } from './studies/organizations.js';
+import { overload } from './studies/overload.js';
 import { patterns } from './studies/patterns.js';
+import { soak } from './studies/soak.js';
+import { values } from './studies/values.js';
 import { waiting } from './studies/waiting.js';
 import { Scale, type Study, type Table } from './study.js';
 
-const STUDIES = { patterns, waiting, backlog } satisfies Record<string, Study>;
+const STUDIES = {
+  patterns,
+  waiting,
+  backlog,
+  organizations,
+  values,
+  delay,
+  overload,
+  soak,
+  commands,
+} satisfies Record<string, Study>;
 type StudyName = keyof typeof STUDIES;
 const ALL = Object.keys(STUDIES) as StudyName[];
 

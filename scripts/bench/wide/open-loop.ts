@@ -1,0 +1,48 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Refusal } from '../programs/http.js';
+
+/** Each needs a socket. This stays below the length of the queue in which new ones wait. */
+export const MAX_UNANSWERED = 4000;
+
+const TICK_MS = 5;
+const TOO_MANY_REQUESTS = 429;
+
+export interface Flood {
+  /** Below the rate that was asked for, if the sockets or the generator's own CPU time ran out. */
+  sentPerSec: number;
+  mostUnanswered: number;
+  refused: number;
+}
+
+/** Sends by the clock, however the answers lag. Any failure but a proper 429 is thrown. */
+export async function flood(
+  send: () => Promise<void>,
+  { count, perSec }: { count: number; perSec: number },
+): Promise<Flood> {
+  const failure = new AbortController();
+  const pause = async (): Promise<void> => {
+    await sleep(TICK_MS);
+    failure.signal.throwIfAborted();
+  };
+  let [sent, unanswered, mostUnanswered, refused] = [0, 0, 0, 0];
+  const began = performance.now();
+  while (sent < count) {
+    const due = Math.min(count, ((performance.now() - began) * perSec) / 1000);
+    for (; sent < due && unanswered < MAX_UNANSWERED; sent++) {
+      mostUnanswered = Math.max(mostUnanswered, ++unanswered);
+      void send()
+        .catch((error: unknown) => (isBackPressure(error) ? refused++ : failure.abort(error)))
+        .finally(() => unanswered--);
+    }
+    await pause();
+  }
+  const sentPerSec = (1000 * count) / (performance.now() - began);
+  while (unanswered > 0) await pause();
+  return { sentPerSec, mostUnanswered, refused };
+}
+
+function isBackPressure(error: unknown): boolean {
+  if (!(error instanceof Refusal)) return false;
+  const { statusCode, headers } = error.response;
+  return statusCode === TOO_MANY_REQUESTS && Number(headers['retry-after']) > 0;
+}
