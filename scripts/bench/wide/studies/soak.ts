@@ -23,7 +23,12 @@ export const soak: Study = async (rig, scale) => {
     const [{ casesPerSec, p99ms }, peaks] = await withPeaks(cluster, () =>
       chain.runWhile(FULL_LOAD, (elapsedS) => elapsedS < seconds),
     );
-    periods.push({ 'until s': period * seconds, 'cases/s': casesPerSec, 'p99 ms': p99ms, ...peaks });
+    periods.push({
+      'until s': period * seconds,
+      'cases/s': casesPerSec,
+      'p99 ms': p99ms,
+      ...peaks,
+    });
   }
   const cases = chain.verified;
   const stored = { schema: 'chain10', cases, ...(await stopAndWeigh(cluster, cases)) };
