@@ -1,6 +1,5 @@
 /** One organization's application. The first hosts each case, and checkpoints its own steps. */
 import { createRequire } from 'node:module';
-import { serveCases } from './case-server.js';
 import { HOST_ORG, runCase, type StepCall } from './hosting.js';
 import { post, serve } from './http.js';
 import { type Org, ownerOf, type Parcel, perform, type Workload } from './workload.js';
@@ -99,7 +98,7 @@ async function serveDurably(dbos: Dbos): Promise<void> {
   });
   await dbos.launch();
   if (org !== HOST_ORG) await dbos.registerQueue(org, { minPollingIntervalMs: QUEUE_POLL_MS });
-  serveCases(ports[org], run);
+  serve(ports[org], run);
 }
 
 if (mode === 'http' && org !== HOST_ORG) serve(ports[org], performHere);

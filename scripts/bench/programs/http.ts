@@ -44,7 +44,8 @@ export async function post<Answer>(
 export function serve(port: number, answer: (question: never) => unknown): void {
   createServer({ keepAliveTimeout: 120_000 }, (incoming, response) => {
     bodyOf(incoming)
-      .then((body) => response.end(JSON.stringify(answer(JSON.parse(body) as never))))
+      .then((body) => answer(JSON.parse(body) as never))
+      .then((result) => response.end(JSON.stringify(result)))
       .catch((error: unknown) => response.writeHead(500).end(String(error)));
   }).listen({ port, host: LOOPBACK, backlog: 2048 });
 }

@@ -1,16 +1,9 @@
 /** One organization's service. The first hosts each case, and journals its own steps. */
 import { createServer, type Http2ServerRequest, type Http2ServerResponse } from 'node:http2';
 import { createRequire } from 'node:module';
+import { runCase, type StepCall } from './hosting.js';
 import { LOOPBACK, post, serve } from './http.js';
-import {
-  merge,
-  type Org,
-  ownerOf,
-  type Parcel,
-  perform,
-  type Workload,
-  WORKLOADS,
-} from './workload.js';
+import { type Org, ownerOf, type Parcel, perform, type Workload } from './workload.js';
 
 export interface ServiceSettings {
   org: Org;
@@ -20,11 +13,6 @@ export interface ServiceSettings {
   durable: Org[];
   /** Where the SDK is installed. */
   home: string;
-}
-
-interface StepCall {
-  step: number;
-  parcel: Parcel;
 }
 
 /** What is used of the SDK, whose own types are absent unless it has been installed. */
@@ -59,16 +47,12 @@ function dispatch(context: Context, call: StepCall): Promise<Parcel> {
 function serveDurably(sdk: Sdk): void {
   const handlers = {
     step: async (_: Context, call: StepCall): Promise<Parcel> => performHere(call),
-    async run(context: Context, input: Parcel): Promise<Parcel> {
-      let parcel = input;
-      for (const stage of WORKLOADS[workload]) {
-        const calls = stage.map((step) => dispatch(context, { step, parcel }));
+    run: (context: Context, input: Parcel): Promise<Parcel> =>
+      runCase(workload, input, (stage) => {
+        const calls = stage.map((call) => dispatch(context, call));
         // A lone step is spared the cost of the combinator.
-        const outputs = calls.length > 1 ? sdk.RestatePromise.all(calls) : Promise.all(calls);
-        parcel = merge(await outputs);
-      }
-      return parcel;
-    },
+        return calls.length > 1 ? sdk.RestatePromise.all(calls) : Promise.all(calls);
+      }),
   };
   // The SDK's own server would listen on every interface.
   const services = [sdk.service({ name: org, handlers })];

@@ -1,8 +1,7 @@
 /** One organization's worker. The first also hosts each case, and starts it without a poll. */
 import { createRequire } from 'node:module';
-import { serveCases } from './case-server.js';
 import { HOST_ORG } from './hosting.js';
-import { LOOPBACK } from './http.js';
+import { LOOPBACK, serve } from './http.js';
 import type { Activities } from './temporal-workflow.js';
 import { type Org, type Parcel, perform, type Workload } from './workload.js';
 
@@ -59,7 +58,7 @@ const worker = await Worker.create({
   ...(org === HOST_ORG && hosting),
 });
 
-serveCases(ports[org], (input: Parcel) =>
+serve(ports[org], (input: Parcel) =>
   client.workflow.execute('run', {
     workflowId: `case-${input.id}`,
     taskQueue: HOST_ORG,

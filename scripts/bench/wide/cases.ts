@@ -5,6 +5,7 @@ import { type Cases, LoadGenerator } from '../load.js';
 import { post } from '../programs/http.js';
 import { caseInput, type Parcel } from '../programs/workload.js';
 import { INITIATOR, pidsOf } from './cluster.js';
+import { retrying } from './retrying.js';
 import type { Schema } from './schemas.js';
 
 /** Enough cases in flight to keep three daemons busy. */
@@ -38,7 +39,7 @@ export function casesOf(cluster: LocalCluster, schema: Schema, options: CaseOpti
       key: key?.(value.id),
       waitMs,
     };
-    return outcomeOf(await post<CaseStatus>(initiator, '/v1/cases', request));
+    return outcomeOf(await retrying(() => post<CaseStatus>(initiator, '/v1/cases', request)));
   };
   return { input, submit, expected: schema.expected };
 }

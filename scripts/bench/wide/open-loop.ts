@@ -1,11 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Refusal } from '../programs/http.js';
+import { retryAfterMs } from './retrying.js';
 
 /** Each needs a socket. This stays below the length of the queue in which new ones wait. */
 export const MAX_UNANSWERED = 4000;
 
 const TICK_MS = 5;
-const TOO_MANY_REQUESTS = 429;
 
 export interface Flood {
   /** Below the rate that was asked for, if the sockets or the generator's own CPU time ran out. */
@@ -31,7 +30,7 @@ export async function flood(
     for (; sent < due && unanswered < MAX_UNANSWERED; sent++) {
       mostUnanswered = Math.max(mostUnanswered, ++unanswered);
       void send()
-        .catch((error: unknown) => (isBackPressure(error) ? refused++ : failure.abort(error)))
+        .catch((error: unknown) => (retryAfterMs(error) ? refused++ : failure.abort(error)))
         .finally(() => unanswered--);
     }
     await pause();
@@ -39,10 +38,4 @@ export async function flood(
   const sentPerSec = (1000 * count) / (performance.now() - began);
   while (unanswered > 0) await pause();
   return { sentPerSec, mostUnanswered, refused };
-}
-
-function isBackPressure(error: unknown): boolean {
-  if (!(error instanceof Refusal)) return false;
-  const { statusCode, headers } = error.response;
-  return statusCode === TOO_MANY_REQUESTS && Number(headers['retry-after']) > 0;
 }

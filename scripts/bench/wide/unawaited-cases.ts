@@ -7,6 +7,7 @@ import { type Endpoint, post } from '../programs/http.js';
 import { caseInput } from '../programs/workload.js';
 import { outcomeOf } from './cases.js';
 import { INITIATOR, until } from './cluster.js';
+import { retrying } from './retrying.js';
 import type { Schema } from './schemas.js';
 
 const READERS = 16;
@@ -33,18 +34,19 @@ export class UnawaitedCases {
     return this.#accepted.size;
   }
 
-  async start(): Promise<void> {
+  /** A refusal is thrown, unless `attempt` deals with it. */
+  async start(attempt: typeof retrying = (send) => send()): Promise<void> {
     const number = ++this.#started;
     const value = this.input(number);
     const request: StartRequest = { schema: this.schema.name, input: { value }, waitMs: 0 };
-    const { id } = await post<CaseStatus>(this.#endpoint, '/v1/cases', request);
+    const { id } = await attempt(() => post<CaseStatus>(this.#endpoint, '/v1/cases', request));
     this.#accepted.set(id, number);
   }
 
   async startMany(count: number, concurrency: number): Promise<void> {
     const last = this.#started + count;
     await inParallel(concurrency, async () => {
-      while (this.#started < last) await this.start();
+      while (this.#started < last) await this.start(retrying);
     });
   }
 
