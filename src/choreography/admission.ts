@@ -5,6 +5,7 @@ import {
   type Petition,
   Recall,
   type Result,
+  type Source,
   Status,
   type Stop,
   type Token,
@@ -14,7 +15,7 @@ import {
 import { messageOf } from '../api/errors.js';
 import { checkJson } from '../schema/json.js';
 import { MAX_INSTANCES } from '../schema/limits.js';
-import { regionAt, tokenId } from './agents/region.js';
+import { regionId, tokenId } from './agents/region.js';
 import { exceeds, isCredit } from './case/credit.js';
 import { checkSize } from './case/data.js';
 import { fieldOf, isWorkId } from './case/ids.js';
@@ -176,7 +177,7 @@ function checkMessage<Kind extends MessageKind>(
 
 function checkValue(step: Step, { id, json, parts }: Value, from: string): void {
   const { name, writers, depth, checks } = step.plan.field(fieldOf(id));
-  demand(step.plan.holds(from, ...writers), `${from} may not write "${name}"`);
+  if (!step.plan.holds(from, ...writers)) throw new Error(`${from} may not write "${name}"`);
   if (json === null) {
     demand(depth > 0 && parts.length <= MAX_INSTANCES, `"${name}" is no collected list`);
     return;
@@ -184,21 +185,22 @@ function checkValue(step: Step, { id, json, parts }: Value, from: string): void 
   checkSize([json]);
   const value: unknown = JSON.parse(json);
   checkJson(value, name);
-  const complaints = checks.map((check) => check(value, name));
-  demand(complaints.includes(undefined), String(complaints[0]));
+  if (checks.some((check) => check(value, name) === undefined)) return;
+  throw new Error(checks[0]?.(value, name));
 }
 
 function checkToken(step: Step, token: Token, from: string): void {
   const { net, region, sources } = step.plan.place(token.place);
-  const senders = sources.filter(({ task }) => task === token.task).map(({ sender }) => sender);
-  checkSender(step, from, ...senders);
+  const isSender = ({ task, sender }: Source): boolean =>
+    task === token.task && step.plan.holds(from, sender);
+  if (!sources.some(isSender)) throw wrongSender(from);
   if (token.task === 0) checkSender(step, from, step.plan.managerOf(token.scope));
   checkRun(token.scope, net);
   checkCredit(token.credit);
-  const { tokens } = regionAt(step, token.scope, region);
+  const tokens = step.state.regions.get(regionId(token.scope, region))?.tokens;
   const isSame = (other: Token): boolean =>
     other.place === token.place && tokenId(other) === tokenId(token);
-  demand(!tokens.some(isSame), 'it repeats a token');
+  demand(!tokens?.some(isSame), 'it repeats a token');
 }
 
 function checkFromInitiator(step: Step, _body: unknown, from: string): void {
@@ -277,7 +279,11 @@ function checkRun(scope: Scope, net: number): void {
 }
 
 function checkSender(step: Step, from: string, ...roles: string[]): void {
-  demand(step.plan.holds(from, ...roles), `${from} holds no role that may send it`);
+  if (!step.plan.holds(from, ...roles)) throw wrongSender(from);
+}
+
+function wrongSender(from: string): Error {
+  return new Error(`${from} holds no role that may send it`);
 }
 
 function checkCredit(credit: string): void {

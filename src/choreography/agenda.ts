@@ -3,9 +3,10 @@ import { type Duty, Work } from '#proto';
 import { wakeCase } from './agents/enacter.js';
 import { wakeRegion } from './agents/manager.js';
 import { wakeWork } from './agents/task-agent.js';
+import type { AgendaChange } from './case/changes.js';
 import { sizeOfFields } from './case/data.js';
 import { qualify } from './case/ids.js';
-import type { RowOf, StateChanges, TableName } from './case/state.js';
+import type { RowOf, TableName } from './case/tables.js';
 import { wakeDuty } from './operations/duties.js';
 import { wakeProcedure } from './operations/procedures.js';
 import type { Step } from './step.js';
@@ -23,18 +24,12 @@ const WAKERS = {
 
 type Timed = keyof typeof WAKERS;
 
-export function updateAgenda(step: Step, tables: StateChanges['tables'], commit: Commit): void {
-  for (const { table, changes } of tables) {
-    if (!isTimed(table)) continue;
+export function updateAgenda(step: Step, changes: AgendaChange[], commit: Commit): void {
+  for (const { table, id, row } of changes) {
     // Work stands under its item's id. Any other row names its table.
-    const idOf = (id: string): string =>
-      qualify(step.state.id, table === 'work' ? id : `${table}.${id}`);
-    for (const record of changes.rows as RowOf<Timed>[]) {
-      const row = rowOf(step, table, record, idOf(record.id));
-      if ((row.task ?? row.dueAt ?? row.assignee ?? row.needs) !== null) commit.agenda.push(row);
-      else if (changes.wasStored.get(record.id)) commit.offAgenda.push(row.id);
-    }
-    for (const id of changes.removed) commit.offAgenda.push(idOf(id));
+    const name = qualify(step.state.id, table === 'work' ? id : `${table}.${id}`);
+    if (row) commit.agenda.push(rowOf(step, table as Timed, row as RowOf<Timed>, name));
+    else commit.offAgenda.push(name);
   }
 }
 

@@ -4,7 +4,7 @@ import { objectionTo } from './admission.js';
 import { updateAgenda } from './agenda.js';
 import { startCase } from './agents/enacter.js';
 import { applyCall, unknownWork } from './calls.js';
-import { isStartedBy, unqualify } from './case/ids.js';
+import { isStartedBy, markOf, unqualify } from './case/ids.js';
 import { CaseState } from './case/state.js';
 import { laneOf } from './channel/lane.js';
 import { receiveFrame, settle } from './dispatch.js';
@@ -108,7 +108,7 @@ export class CaseTurn {
       commit.entries.push({ caseId: this.id, bytes });
     }
     if (this.#step) {
-      if (changes) updateAgenda(this.#step, changes.tables, commit);
+      if (changes) updateAgenda(this.#step, changes.agenda, commit);
       this.#updateRow(this.#step, changes?.entry);
     }
     return state.header && !state.standing.closed ? state : undefined;
@@ -126,7 +126,7 @@ export class CaseTurn {
       return;
     }
     if (state.standing.closed) return;
-    if (!this.#step && frame.end && !frame.header && isStartedBy(this.id, from)) {
+    if (!this.#step && frame.end && !frame.header && isStartedBy(this.id, markOf(from))) {
       // The case never came here. This tombstone absorbs a value that is still on its way.
       state.amend({ end: frame.end, closed: true });
       return;
@@ -164,7 +164,8 @@ export class CaseTurn {
 
   #settle(step: Step): void {
     settle(step);
-    for (const { org, frame } of step.takeFrames()) this.#send(org, frame);
+    step.sendFrames((org, frame) => this.#send(org, frame));
+    if (step.earlyWork.length === 0) return;
     for (const item of step.earlyWork.splice(0)) this.effects.earlyWork.push(item);
   }
 

@@ -17,7 +17,7 @@ import { receiveMore } from './agents/subnets.js';
 import { receiveGrant, receiveOffer, receiveWithdraw, resume } from './agents/task-agent.js';
 import { digest } from './case/ids.js';
 import { ROOT } from './case/scope.js';
-import { UNTIMED } from './case/state.js';
+import { UNTIMED } from './case/tables.js';
 import { type Body, type Message, messageIn, type MessageKind, scopeOf } from './messages.js';
 import { receiveCancel, receiveDenial } from './operations/cancelling.js';
 import { takeCorrections } from './operations/corrections.js';
@@ -123,17 +123,17 @@ function learn(step: Step, values: Value[], from: string): void {
 /** Lets this organization's agents answer each other until all is quiet. */
 export function settle(step: Step): void {
   do {
-    for (const message of step.local) deliver(step, message, step.org);
-    step.local.length = 0;
+    for (let next = step.takeLocal(); next; next = step.takeLocal()) deliver(step, next, step.org);
     confirmHalts(step);
     answerRecalls(step);
-  } while (step.local.length > 0);
+  } while (step.hasLocal);
   closeIfEnded(step);
 }
 
 function deliver<Kind extends MessageKind>(step: Step, message: Message<Kind>, from: string): void {
   const { kind, body } = message;
-  if (ABSORBED.has(kind) && step.state.isHalted(scopeOf(body))) return;
+  const { state } = step;
+  if (state.presences.size > 0 && ABSORBED.has(kind) && state.isHalted(scopeOf(body))) return;
   RECEIVERS[kind](step, body, from);
 }
 

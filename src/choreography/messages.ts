@@ -15,10 +15,13 @@ export interface Message<Kind extends MessageKind = MessageKind> {
 
 /** Throws if there are several. */
 export function messageIn(frame: Frame): Message | undefined {
-  const kinds = Object.keys(frame).filter((key) => !(CARGO as readonly string[]).includes(key));
-  if (kinds.length > 1) throw new Error('it holds more than one message');
-  const [kind] = kinds as MessageKind[];
-  return kind && { kind, body: frame[kind] as Body<MessageKind> };
+  let message: Message | undefined;
+  for (const key of Object.keys(frame)) {
+    if ((CARGO as readonly string[]).includes(key)) continue;
+    if (message) throw new Error('it holds more than one message');
+    message = { kind: key as MessageKind, body: frame[key as MessageKind] as Body<MessageKind> };
+  }
+  return message;
 }
 
 export function scopeOf(body: Body<MessageKind>): Scope {

@@ -24,7 +24,7 @@ export function planToOpen(
     header.startedAt < LAST_INSTANT;
   // The initiator's own frame is signed already, as part of its envelope.
   const isVouchedFor =
-    isStartedBy(caseId, initiator) &&
+    isStartedBy(caseId, plan.mark) &&
     (from === initiator || vouchers.isGenuine(caseId, header, initiator));
   return isWellFormed && isVouchedFor ? plan : `${initiator} has not vouched for that case`;
 }

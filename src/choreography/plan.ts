@@ -16,6 +16,7 @@ import { compileField, elementSchema, type FieldCheck } from '../schema/field-ty
 import type { Transition as Behaviour } from '../schema/graph.js';
 import { MAX_SUBNET_DEPTH } from '../schema/limits.js';
 import type { FieldSchema, Split } from '../schema/model.js';
+import { markOf } from './case/ids.js';
 import { callerOf, type Scope } from './case/scope.js';
 
 export interface PlannedField extends Field {
@@ -48,6 +49,7 @@ export class Plan {
   readonly #orgs: Map<string, string>;
   readonly #expressions = new Map<string, Expression>();
   readonly #lookaheads = new Map<number, Lookahead>();
+  #mark?: string;
 
   /** Throws if a partition cannot be run. */
   constructor(deployment: Deployment) {
@@ -143,8 +145,14 @@ export class Plan {
     return lookahead;
   }
 
+  /** What stands for the initiator in the ids of its cases. */
+  get mark(): string {
+    return (this.#mark ??= markOf(this.orgOf(this.initiator)));
+  }
+
   #addField(field: Field): void {
     assert(field.depth <= MAX_SUBNET_DEPTH, `"${field.name}" is nested too deep`);
+    assert(field.name !== '__proto__', 'a field has a name that no object can hold');
     const type = JSON.parse(field.type) as FieldSchema;
     const checks = Array.from({ length: field.depth + 1 }, (_, depth) =>
       compileField(elementSchema(type, depth)),

@@ -70,6 +70,7 @@ export class Resources {
   }
 
   #forget(id: string): void {
+    if (this.#needs.size === 0) return;
     for (const resource of this.#needs.get(id) ?? []) {
       this.#queues.get(resource)?.delete(id);
       this.#holders.get(resource)?.delete(id);

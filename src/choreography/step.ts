@@ -4,6 +4,7 @@ import { MAX_VALUES_BYTES } from '../schema/limits.js';
 import type { CaseState } from './case/state.js';
 import type { Catalog } from './catalog.js';
 import { chunk } from './chunk.js';
+import { concat } from './lists.js';
 import { type Body, isTraffic, type Message, type MessageKind } from './messages.js';
 import type { Notice } from './notices.js';
 import type { Plan } from './plan.js';
@@ -22,7 +23,14 @@ export interface Surroundings {
   isCutOff(org: string): boolean;
 }
 
+const NO_VALUES: string[] = [];
+
+interface Queued extends Message {
+  next: Queued | undefined;
+}
+
 interface Parcel {
+  org: string;
   values: Value[];
   messages: Message[];
 }
@@ -31,14 +39,15 @@ interface Parcel {
 export class Step {
   readonly org: string;
   readonly notices: Notice[] = [];
-  /** Messages between this organization's own agents. */
-  readonly local: Message[] = [];
   /** Work that handlers may begin before the turn is committed. */
   readonly earlyWork: ClaimedItem[] = [];
   /** True while all that has happened in this turn would happen again, the same, after a crash. */
   replayable = true;
   readonly #later: [Event.Kind, Partial<Event>][] = [];
-  #parcels?: Map<string, Parcel>;
+  #parcels: Parcel[] = [];
+  /** The queue of messages between this organization's own agents. */
+  #first?: Queued;
+  #last?: Queued;
 
   constructor(
     readonly state: CaseState,
@@ -63,7 +72,20 @@ export class Step {
   }
 
   sendToOrg<Kind extends MessageKind>(org: string, kind: Kind, body: Body<Kind>): void {
-    (org === this.org ? this.local : this.#parcelFor(org).messages).push({ kind, body });
+    const message = { kind, body, next: undefined };
+    if (org !== this.org) this.#parcelFor(org).messages.push(message);
+    else if (this.#first && this.#last) this.#last = this.#last.next = message;
+    else this.#first = this.#last = message;
+  }
+
+  get hasLocal(): boolean {
+    return this.#first !== undefined;
+  }
+
+  takeLocal(): Message | undefined {
+    const message = this.#first;
+    this.#first = message?.next;
+    return message;
   }
 
   publish(value: Value, readers: readonly string[]): void {
@@ -76,7 +98,7 @@ export class Step {
   }
 
   record(kind: Event.Kind, details: Partial<Event> = {}): void {
-    const { task = null, work = null, party = null, detail = null, values = [] } = details;
+    const { task = null, work = null, party = null, detail = null, values = NO_VALUES } = details;
     const { validAt = null, petition = null, outcome = null } = details;
     this.state.record({ kind, task, work, party, detail, values, validAt, petition, outcome });
   }
@@ -90,30 +112,28 @@ export class Step {
   markTold(org: string): boolean {
     const { told } = this.state.standing;
     if (told.includes(org) || this.plan.orgOf(this.plan.initiator) === org) return false;
-    this.state.amend({ told: [...told, org] });
+    this.state.amend({ told: concat(told, [org]) });
     return true;
   }
 
   /** Values ride with the messages, so that a hand-off with its data is one frame. */
-  takeFrames(): { org: string; frame: Frame.$Properties }[] {
-    if (!this.#parcels) return [];
-    const frames = [];
+  sendFrames(send: (org: string, frame: Frame.$Properties) => void): void {
+    if (this.#parcels.length === 0) return;
     for (const [kind, details] of this.#later.splice(0)) this.record(kind, details);
-    for (const [org, { values, messages }] of this.#parcels) {
+    for (const { org, values, messages } of this.#parcels) {
       const loads = chunk(values, MAX_VALUES_BYTES, bytesOf);
       for (let index = 0; index < Math.max(loads.length, messages.length); index++) {
         const [load, message] = [loads[index], messages[index]];
-        const frame: Frame.$Properties = { caseId: this.state.id, values: load };
+        const frame: Frame.$Properties = { caseId: this.state.id, header: null, values: load };
         if (message) (frame[message.kind] as unknown) = message.body;
         // A role that the case never reached learns only that some case has ended, or is asked after.
         const opens = load !== undefined || !(frame.end ?? frame.inquiry);
         if (opens && this.markTold(org)) frame.header = this.state.header;
         if (isTraffic(frame)) this.count(1, 0);
-        frames.push({ org, frame });
+        send(org, frame);
       }
     }
-    this.#parcels = undefined;
-    return frames;
+    this.#parcels = [];
   }
 
   count(sent: number, received: number): void {
@@ -122,8 +142,9 @@ export class Step {
   }
 
   #parcelFor(org: string): Parcel {
-    let parcel = this.#parcels?.get(org);
-    if (!parcel) (this.#parcels ??= new Map()).set(org, (parcel = { values: [], messages: [] }));
+    let parcel = this.#parcels.find((each) => each.org === org);
+    if (!parcel)
+      this.#parcels = concat(this.#parcels, [(parcel = { org, values: [], messages: [] })]);
     return parcel;
   }
 }

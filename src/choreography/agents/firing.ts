@@ -10,6 +10,7 @@ import {
   type Token,
   type Transition,
 } from '#proto';
+import { at } from '../../schema/graph.js';
 import { divide, NOTHING } from '../case/credit.js';
 import { digest } from '../case/ids.js';
 import { extend, inDebt } from '../case/past.js';
@@ -85,9 +86,7 @@ export function complete(step: Step, region: Region, enablement: Enablement, res
     return;
   }
   const flows =
-    error === null
-      ? taken.map((index) => outputs[index]).filter((flow) => flow !== undefined)
-      : (detours[error]?.flows ?? []);
+    error === null ? taken.map((index) => at(outputs, index)) : (detours[error]?.flows ?? []);
   const [credit = NOTHING, kept = null] = lingers
     ? divide(enablement.credit, 2)
     : [enablement.credit];

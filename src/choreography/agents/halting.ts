@@ -17,7 +17,7 @@ import {
 import { WHOLE } from '../case/credit.js';
 import { inDebt, merge, NO_PAST } from '../case/past.js';
 import { callerOf, isBrood, netOf, openCallerOf, ROOT, type Scope } from '../case/scope.js';
-import { UNCONFIRMED } from '../case/state.js';
+import { UNCONFIRMED } from '../case/tables.js';
 import { abortProcedure } from '../operations/procedures.js';
 import type { Step } from '../step.js';
 import { endAfterUndo } from './enacter.js';

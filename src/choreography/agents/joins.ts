@@ -32,7 +32,7 @@ export function satisfy(
 }
 
 function oldestOnEachInput(inputs: number[], tokens: Token[]): Token[] {
-  if (tokens.length === 1) return tokens.filter(({ place }) => inputs.includes(place));
+  if (tokens.length === 1) return inputs.includes((tokens[0] as Token).place) ? tokens.slice() : [];
   const empty = new Set(inputs);
   return tokens.filter(({ place }) => empty.delete(place));
 }

@@ -3,6 +3,7 @@
  * as completed and what is cancelled there. Messages only note facts; `advance` acts on them.
  */
 import {
+  type Clock,
   Enablement,
   type Region,
   type Result,
@@ -107,16 +108,16 @@ function save(step: Step, region: Region): void {
 
 export function store(step: Step, region: Region): void {
   const { tokens, enablements, debts, legacies, leaving, clocks, parkAt } = region;
-  const times =
-    step.state.isPaused || isFrozen(region) ? [] : [parkAt, ...clocks.map(({ dueAt }) => dueAt)];
-  region.dueAt = times.reduce(
-    (a, b) => (a === null || b === null ? (a ?? b) : Math.min(a, b)),
-    null,
-  );
+  const isStill = step.state.isPaused || isFrozen(region);
+  region.dueAt = isStill ? null : clocks.reduce(earlier, parkAt);
   const isEmpty =
     tokens.length + enablements.length + debts.length + legacies.length + leaving.length === 0;
   if (isEmpty) step.state.regions.delete(region.id);
   else step.state.regions.put(region);
+}
+
+function earlier(time: number | null, { dueAt }: Clock): number | null {
+  return time === null || dueAt === null ? (time ?? dueAt) : Math.min(time, dueAt);
 }
 
 /** Lets the regions that wait for these mutexes, in any scope, see that they have changed hands. */
@@ -125,7 +126,7 @@ export function reconsider(step: Step, mutexes: number[]): void {
 }
 
 /** One of them may stop the scope of another. */
-export function advanceAll(step: Step, regions: Region[]): void {
+export function advanceAll(step: Step, regions: readonly Region[]): void {
   for (const region of regions)
     if (step.state.regions.get(region.id) === region) advance(step, region);
 }

@@ -2,6 +2,7 @@ import { Enablement, type Region, type Token, type Transition } from '#proto';
 import { NOTHING, sum } from '../case/credit.js';
 import { digest } from '../case/ids.js';
 import { inDebt, merge } from '../case/past.js';
+import { concat, keep } from '../lists.js';
 import { firingOf, logFiring } from '../operations/firings.js';
 import type { Step } from '../step.js';
 import { clockOn, startClock } from './deadlines.js';
@@ -16,25 +17,36 @@ export function reviseOffers(step: Step, region: Region): void {
     forget(region, offer);
     withdraw(step, region, offer);
   }
-  region.wants = mutexesOf(step, region, (offer) => !hasStarted(offer));
-  if (region.tokens.length === 0) return;
-  const fed = new Set<number>();
-  for (const { place } of region.tokens) {
-    for (const task of step.plan.place(place).consumers) fed.add(task);
-  }
-  for (const task of fed) {
+  region.wants = mutexesOf(step, region, isOnOffer);
+  for (const task of tasksFedBy(step, region.tokens)) {
     while (makeOffer(step, region, step.plan.transition(task)));
   }
 }
 
+/** In the order of the tokens. */
+function tasksFedBy({ plan }: Step, tokens: Token[]): Iterable<number> {
+  let fed: number[] = [];
+  for (const { place } of tokens) {
+    const { consumers } = plan.place(place);
+    if (fed.length === 0) fed = consumers;
+    else for (const task of consumers) if (!fed.includes(task)) fed = concat(fed, [task]);
+  }
+  return fed;
+}
+
 /** The start of a task: only now are its tokens gone. */
-export function takeTokens(step: Step, region: Region, enablement: Enablement): void {
+export function takeTokens(
+  step: Step,
+  region: Region,
+  enablement: Enablement,
+  taken = region.tokens.filter((token) => enablement.takes.includes(tokenId(token))),
+): void {
   const { id: task, quorum, inputs } = step.plan.transition(enablement.task);
   const { work, takes } = enablement;
-  const taken = region.tokens.filter((token) => takes.includes(tokenId(token)));
   logFiring(step, region, enablement, taken);
-  region.tokens = region.tokens.filter((token) => !taken.includes(token));
-  Object.assign(clockOn(region, task, takes) ?? {}, { work });
+  region.tokens = keep(region.tokens, (token) => !taken.includes(token));
+  const clock = clockOn(region, task, takes);
+  if (clock) clock.work = work;
   enablement.credit = sum(taken.map(({ credit }) => credit));
   enablement.phase = Enablement.Phase.RUNNING;
   enablement.takes = [];
@@ -71,7 +83,7 @@ function stillStands(step: Step, region: Region, offer: Enablement): boolean {
 function makeOffer(step: Step, region: Region, transition: Transition): boolean {
   const { id: task, join, milestone, mutex, contested } = transition;
   if (region.tokens.length === 0) return false;
-  const open = region.enablements.filter((other) => other.task === task && !hasStarted(other));
+  const open = keep(region.enablements, (other) => other.task === task && isOnOffer(other));
   // What these joins do next depends on what their last firing leaves behind.
   if (open.length > 0 && (join === 'or' || join === 'quorum')) return false;
   const free = open.length === 0 ? region.tokens : unpromised(region, open);
@@ -79,15 +91,15 @@ function makeOffer(step: Step, region: Region, transition: Transition): boolean 
   if (!tokens) return false;
   startClock(region, transition, tokens);
   if (milestone !== null && !region.tokens.some(({ place }) => place === milestone)) return false;
-  if (mutex !== null) region.wants.push(mutex);
+  if (mutex !== null) region.wants = concat(region.wants, [mutex]);
   if (isLocked(step, region, transition)) return false;
 
   // A task that `undoes` can begin an undo and then lose, so the case's end must look for one.
   if (contested && transition.unwinds) for (const token of tokens) token.past = inDebt(token.past);
   const offer = enable(region, transition, tokens);
-  region.enablements.push(offer);
+  region.enablements = concat(region.enablements, [offer]);
   // Where nothing else can touch the tokens, nobody can tell that they are taken early.
-  if (!contested) takeTokens(step, region, offer);
+  if (!contested) takeTokens(step, region, offer, tokens);
   step.send(transition.role, 'offer', { ref: refOf(region, offer), past: offer.past });
   return true;
 }
@@ -103,7 +115,8 @@ export function enable(region: Region, transition: Transition, tokens: Token[]):
   const pasts = tokens.map(({ past }) => past);
   if (watched) pasts.push(watched.past);
   for (const legacy of region.legacies) if (legacy.mutex === mutex) pasts.push(legacy.past);
-  const takes = tokens.map(tokenId).sort();
+  const takes = tokens.map(tokenId);
+  if (takes.length > 1) takes.sort();
   const expects = tokens[0]?.expects ?? [];
   return {
     // The same tokens give the same id after a crash. Only a contested task is offered twice.
@@ -121,6 +134,10 @@ export function enable(region: Region, transition: Transition, tokens: Token[]):
 
 export function mutexesHeld(step: Step, region: Region): number[] {
   return mutexesOf(step, region, hasStarted);
+}
+
+function isOnOffer(enablement: Enablement): boolean {
+  return !hasStarted(enablement);
 }
 
 function mutexesOf(step: Step, region: Region, counts: (each: Enablement) => boolean): number[] {

@@ -10,6 +10,7 @@ import {
 import { NOTHING } from '../case/credit.js';
 import { without } from '../case/past.js';
 import type { Scope } from '../case/scope.js';
+import { concat, keep } from '../lists.js';
 import type { Step } from '../step.js';
 
 export function regionId(scope: Scope, region: number): string {
@@ -57,7 +58,7 @@ export function withdraw(step: Step, region: Region, enablement: Enablement): vo
 }
 
 export function forget(region: Region, enablement: Enablement): void {
-  region.enablements = region.enablements.filter((other) => other !== enablement);
+  region.enablements = keep(region.enablements, (other) => other !== enablement);
 }
 
 /**
@@ -90,7 +91,7 @@ export function deposit(step: Step, region: Region, token: Token): void {
     spend(step, token);
     token.credit = NOTHING;
   }
-  region.tokens.push(token);
+  region.tokens = concat(region.tokens, [token]);
 }
 
 export function spend(step: Step, { scope, work, credit, past }: Spent): void {

@@ -18,6 +18,7 @@ import { checkSize, encodeFields, validTime } from '../case/data.js';
 import { fieldOf, valueId } from '../case/ids.js';
 import { merge, NO_PAST, only, runsIn, withWrites, writerOf } from '../case/past.js';
 import { openCallerOf } from '../case/scope.js';
+import { concat } from '../lists.js';
 import type { Step } from '../step.js';
 import { finishUndo, marksAfter, recordEffect } from '../undo/effects.js';
 import { undoSurplus } from '../undo/rounds.js';
@@ -192,13 +193,13 @@ function recordCompletion(step: Step, work: Work, task: Task): void {
     presence.written = merge([presence.written ?? NO_PAST, written]);
     step.state.presences.put(presence);
   }
-  const values: string[] = [];
+  let values: string[] = [];
   for (const { field, readers } of publicationsOf(task)) {
-    const id = valueId(field, work.id);
+    const value = step.state.values.get(valueId(field, work.id));
     // What a subnet returns has gone to its readers already, straight from its writer.
-    if (writerOf(written, field) !== work.id || values.includes(id)) continue;
-    step.publish(step.state.values.get(id) as Value, readers);
-    values.push(id);
+    if (!value || writerOf(written, field) !== work.id || values.includes(value.id)) continue;
+    step.publish(value, readers);
+    values = concat(values, [value.id]);
   }
   const kind = work.intervention?.skipped ? Event.Kind.SKIPPED : Event.Kind.COMPLETED;
   const outcome = { scope: work.scope, task: task.id, versions: written.versions };

@@ -12,6 +12,7 @@ import type { CaseState } from './state.js';
 
 /** How far a caller's clock may be ahead of this one. */
 const MAX_SKEW_MS = 3_600_000;
+const NO_PARTS: string[] = [];
 
 /** A case together with the plan that gives its fields their names and types. */
 export interface CaseData {
@@ -58,11 +59,11 @@ export function readFields(
   fields: number[],
   read: typeof readOriginal = readValue,
 ): Record<string, Json> {
-  const entries = fields.map((field): [string, Json] => [
-    data.plan.field(field).name,
-    read(data, valueId(field, writerOf(past, field) ?? '')),
-  ]);
-  return Object.fromEntries(entries);
+  const values: Record<string, Json> = {};
+  for (const field of fields) {
+    values[data.plan.field(field).name] = read(data, valueId(field, writerOf(past, field) ?? ''));
+  }
+  return values;
 }
 
 export function readValue(data: CaseData, id: string, depth = 0): Json {
@@ -98,14 +99,12 @@ export function encodeFields(
   writing: Writing,
 ): Value[] {
   const fields = given ?? {};
-  const names = wanted.map(({ field }) => plan.field(field).name);
-  const expected = (): string => (names.length === 0 ? 'no fields' : `the fields ${quoted(names)}`);
   if (typeof fields !== 'object' || Array.isArray(fields)) {
-    throw new ValueError(`expected an object with ${expected()}`);
+    throw new ValueError(`expected an object with ${described(plan, wanted)}`);
   }
-  const unknown = Object.keys(fields).find((name) => !names.includes(name));
-  if (unknown !== undefined) {
-    throw new ValueError(`found ${quoted([unknown])}, but expected ${expected()}`);
+  for (const name of Object.keys(fields)) {
+    if (wanted.some(({ field }) => plan.field(field).name === name)) continue;
+    throw new ValueError(`found ${quoted([name])}, but expected ${described(plan, wanted)}`);
   }
 
   const values = wanted.map((target) => {
@@ -114,8 +113,13 @@ export function encodeFields(
     if (value === undefined) throw new ValueError(`"${name}" is missing`);
     return encodeValue(plan, target, value, writing);
   });
-  checkSize(values.map(({ json }) => json ?? ''));
+  if (values.length > 1) checkSize(values.map(({ json }) => json ?? ''));
   return values;
+}
+
+function described(plan: Plan, wanted: Publication[]): string {
+  const names = wanted.map(({ field }) => plan.field(field).name);
+  return names.length === 0 ? 'no fields' : `the fields ${quoted(names)}`;
 }
 
 export function encodeValue(
@@ -139,7 +143,7 @@ export function newValue(
   field: number,
   { writer, validAt }: Writing,
   json: string | null,
-  parts: string[] = [],
+  parts: string[] = NO_PARTS,
 ): Value {
   return {
     id: valueId(field, writer),

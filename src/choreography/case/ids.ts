@@ -22,8 +22,8 @@ export function markOf(org: string): string {
   return digest(org).slice(0, 7);
 }
 
-export function isStartedBy(caseId: string, org: string): boolean {
-  return caseId.startsWith(markOf(org), 9);
+export function isStartedBy(caseId: string, mark: string): boolean {
+  return caseId.startsWith(mark, 9);
 }
 
 export function isCaseId(text: string): boolean {

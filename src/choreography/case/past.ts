@@ -1,4 +1,7 @@
 import type { Mark, Past, Tally, Version } from '#proto';
+import { concat, keep } from '../lists.js';
+
+const SHORT = 16;
 
 export const NO_PAST: Past = {
   clock: 0,
@@ -10,42 +13,16 @@ export const NO_PAST: Past = {
 };
 
 /** Keeps the latest write of each field. The order of the arguments never matters. */
-export function merge(pasts: readonly Past[]): Past {
-  const [first = NO_PAST] = pasts;
-  if (pasts.length <= 1) return first;
-  let { clock, spin } = first;
-  for (const past of pasts) {
-    clock = Math.max(clock, past.clock);
-    spin = Math.min(spin, past.spin);
-  }
-  return {
-    clock,
-    spin,
-    versions: best(
-      pasts,
-      ({ versions }) => versions,
-      ({ field }) => field,
-      isLater,
-    ),
-    marks: best<Mark>(
-      pasts,
-      ({ marks }) => marks,
-      ({ work }) => work,
-      () => false,
-    ),
-    tallies: best<Tally>(
-      pasts,
-      ({ tallies }) => tallies,
-      ({ task }) => task,
-      (a, b) => a.runs > b.runs,
-    ),
-    indebted: pasts.some(({ indebted }) => indebted),
-  };
+export function merge(pasts: readonly Past[], from = 0, to = pasts.length): Past {
+  if (to - from <= 1) return pasts[from] ?? NO_PAST;
+  // By halves, so that thousands of pasts do not each copy all that came before them.
+  const middle = (from + to) >> 1;
+  return join(merge(pasts, from, middle), merge(pasts, middle, to));
 }
 
 /** The past of a step that follows `earlier`, and adds `later` to it. */
 export function extend(earlier: Past, later: Past): Past {
-  const past = merge([earlier, later]);
+  const past = join(earlier, later);
   past.spin = later.spin;
   return past;
 }
@@ -53,7 +30,7 @@ export function extend(earlier: Past, later: Past): Past {
 export function only(past: Past, fields: readonly number[]): Past {
   return withVersions(
     past,
-    past.versions.filter(({ field }) => fields.includes(field)),
+    keep(past.versions, ({ field }) => fields.includes(field)),
   );
 }
 
@@ -61,7 +38,7 @@ export function without(past: Past, fields: readonly number[]): Past {
   if (fields.length === 0) return past;
   return withVersions(
     past,
-    past.versions.filter(({ field }) => !fields.includes(field)),
+    keep(past.versions, ({ field }) => !fields.includes(field)),
   );
 }
 
@@ -74,7 +51,8 @@ export function withWrites(past: Past, fields: readonly number[], writer: string
     const previous = old && (old.clock > past.clock ? old.previous : old.writer);
     return { field, clock: past.clock + 1, writer, previous: previous ?? null };
   });
-  return withVersions(past, [...without(past, fields).versions, ...written]);
+  const others = keep(past.versions, ({ field }) => !fields.includes(field));
+  return withVersions(past, concat(others, written));
 }
 
 export function withVersions(
@@ -100,22 +78,41 @@ export function runsIn(past: Past, task: number): number {
   return past.tallies.find((tally) => tally.task === task)?.runs ?? 0;
 }
 
-function best<T>(
-  pasts: readonly Past[],
-  listOf: (past: Past) => T[],
-  keyOf: (item: T) => unknown,
-  beats: (item: T, rival: T) => boolean,
-): T[] {
-  const lists = pasts.map(listOf).filter(({ length }) => length > 0);
-  if (lists.length <= 1) return lists[0] ?? [];
-  const chosen = new Map<unknown, T>();
-  for (const list of lists) {
-    for (const item of list) {
-      const rival = chosen.get(keyOf(item));
-      if (!rival || beats(item, rival)) chosen.set(keyOf(item), item);
-    }
+function join(a: Past, b: Past): Past {
+  return {
+    clock: Math.max(a.clock, b.clock),
+    spin: Math.min(a.spin, b.spin),
+    versions: best(a.versions, b.versions, VERSIONS),
+    marks: best(a.marks, b.marks, MARKS),
+    tallies: best(a.tallies, b.tallies, TALLIES),
+    indebted: a.indebted || b.indebted,
+  };
+}
+
+interface Ranking<T> {
+  keyOf: (item: T) => unknown;
+  beats: (item: T, rival: T) => boolean;
+}
+
+const VERSIONS: Ranking<Version> = { keyOf: ({ field }) => field, beats: isLater };
+const MARKS: Ranking<Mark> = { keyOf: ({ work }) => work, beats: () => false };
+const TALLIES: Ranking<Tally> = { keyOf: ({ task }) => task, beats: (a, b) => a.runs > b.runs };
+
+/** The best item for each key. */
+function best<T>(first: T[], second: T[], { keyOf, beats }: Ranking<T>): T[] {
+  if (second.length === 0 || first === second) return first;
+  if (first.length === 0) return second;
+  const keys = first.map(keyOf);
+  // An index only pays for itself on long lists.
+  const index = second.length > SHORT ? new Map(keys.map((key, at) => [key, at])) : undefined;
+  const chosen = concat(first, second);
+  let length = first.length;
+  for (const item of second) {
+    const at = index ? (index.get(keyOf(item)) ?? -1) : keys.indexOf(keyOf(item));
+    if (at < 0) chosen[length++] = item;
+    else if (beats(item, chosen[at] as T)) chosen[at] = item;
   }
-  return [...chosen.values()];
+  return length === chosen.length ? chosen : chosen.slice(0, length);
 }
 
 function isLater(a: Version, b: Version): boolean {

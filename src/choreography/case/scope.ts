@@ -21,6 +21,7 @@ export interface Caller {
   open: boolean;
 }
 
+const NO_SCOPES: readonly Scope[] = [];
 const BROOD = String.raw`/\d{1,6}:[^/:]{1,128}:[0-9a-f]{16}:[01]`;
 const WELL_FORMED = new RegExp(`^(${BROOD}/\\d{1,6}){0,${MAX_SUBNET_DEPTH}}(${BROOD})?$`);
 
@@ -59,7 +60,8 @@ export function netOf(scope: Scope): number {
 }
 
 /** A scope and those around it, but for the case. */
-export function lineage(scope: Scope): Scope[] {
+export function lineage(scope: Scope): readonly Scope[] {
+  if (scope === ROOT) return NO_SCOPES;
   const scopes = [];
   for (let end = scope.length; end > 0; end = scope.lastIndexOf('/', end - 1)) {
     scopes.push(scope.slice(0, end));

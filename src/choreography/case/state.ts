@@ -1,25 +1,13 @@
 import type * as stored from '#proto';
 import { Effect, Entry, Event } from '#proto';
+import { Changes } from './changes.js';
 import { lineage, ROOT, type Scope } from './scope.js';
-import { type Changes, Table } from './table.js';
+import { Table } from './table.js';
+import { KINDS, type RowOf, type TableName } from './tables.js';
 
 /** What only a running case needs. The entry that closes it stands for their removal. */
 const PASSING = ['firings', 'remnants', 'effects', 'laps', 'diversions', 'presences'] as const;
-const TABLES = [
-  ...['values', 'regions', 'work', 'runs', 'halts', 'incidents', 'duties', 'procedures'],
-  ...['rounds', 'chores', 'recalls'],
-  ...PASSING,
-] as readonly TableName[];
-
-export type TableName = {
-  [Name in keyof Entry]-?: Entry[Name] extends { id: string }[] ? Name : never;
-}[Exclude<keyof Entry, 'removals'>];
-
-export type RowOf<Name extends TableName> = Entry[Name][number];
-
-/** Groups, in the tables of presences and of regions. */
-export const UNCONFIRMED = 'unconfirmed';
-export const UNTIMED = 'untimed';
+const TABLES = Object.keys(KINDS) as TableName[];
 
 const { COMPLETED, FAILED, SKIPPED, WITHDRAWN, ROLLED_BACK, STARTED } = Event.Kind;
 const ENDINGS = new Set([COMPLETED, FAILED, SKIPPED, WITHDRAWN, ROLLED_BACK]);
@@ -33,28 +21,25 @@ const FRESH: stored.Standing = {
 };
 const NO_TRAFFIC: stored.Traffic = { sent: 0, received: 0 };
 
-const byLineage = ({ id }: { id: Scope }): string[] => lineage(id);
-const byScope = ({ scope }: { scope: Scope }): string[] => lineage(scope);
-
 /** All that one organization knows of one case. It is stored as a journal of changes. */
 export class CaseState {
-  readonly values = new Table<stored.Value>();
-  readonly regions = new Table(groupsOfRegion);
-  readonly work = new Table(groupsOfWork);
-  readonly runs = new Table<stored.Run>(byLineage);
-  readonly halts = new Table<stored.Halt>(byLineage);
-  readonly presences = new Table(groupsOfPresence);
-  readonly incidents = new Table<stored.Incident>(byScope);
-  readonly firings = new Table<stored.Firing>();
-  readonly remnants = new Table<stored.Remnant>();
-  readonly effects = new Table<stored.Effect>(byScope);
-  readonly rounds = new Table<stored.Round>();
-  readonly chores = new Table(groupsOfChore);
-  readonly recalls = new Table<stored.PendingRecall>();
-  readonly duties = new Table<stored.Duty>();
-  readonly laps = new Table<stored.Laps>();
-  readonly diversions = new Table<stored.Diversion>();
-  readonly procedures = new Table<stored.Procedure>();
+  readonly values = new Table(KINDS.values);
+  readonly regions = new Table(KINDS.regions);
+  readonly work = new Table(KINDS.work);
+  readonly runs = new Table(KINDS.runs);
+  readonly halts = new Table(KINDS.halts);
+  readonly presences = new Table(KINDS.presences);
+  readonly incidents = new Table(KINDS.incidents);
+  readonly firings = new Table(KINDS.firings);
+  readonly remnants = new Table(KINDS.remnants);
+  readonly effects = new Table(KINDS.effects);
+  readonly rounds = new Table(KINDS.rounds);
+  readonly chores = new Table(KINDS.chores);
+  readonly recalls = new Table(KINDS.recalls);
+  readonly duties = new Table(KINDS.duties);
+  readonly laps = new Table(KINDS.laps);
+  readonly diversions = new Table(KINDS.diversions);
+  readonly procedures = new Table(KINDS.procedures);
   /** The event that ended each piece of work, in order. The case's start is under its input. */
   readonly endings = new Map<string, Event>();
 
@@ -66,6 +51,7 @@ export class CaseState {
   endedAt?: number;
   journalBytes = 0;
 
+  readonly #tables = TABLES.map((table) => this[table]);
   #events: Event[] = [];
   #stored: Pick<CaseState, 'header' | 'standing' | 'traffic'> = {
     header: null,
@@ -123,32 +109,25 @@ export class CaseState {
 
   isHalted(scope: Scope): boolean {
     if (this.presences.size === 0) return false;
-    return [ROOT, ...lineage(scope)].some((each) => this.presences.get(each)?.halted);
+    const isHalted = (each: Scope): boolean => this.presences.get(each)?.halted === true;
+    return isHalted(ROOT) || lineage(scope).some(isHalted);
   }
 
-  /** What has changed since the last call: as an entry, and table by table. */
-  takeChanges(at: number): StateChanges | undefined {
+  /** What has changed since the last call. */
+  takeChanges(at: number): Changes | undefined {
     const { header, standing, traffic } = this;
-    const removals: stored.Removal[] = [];
-    const entry: Entry.$Properties = { at, events: this.#events, removals };
-    if (header !== this.#stored.header) entry.header = header;
-    if (standing !== this.#stored.standing) entry.standing = standing;
-    if (traffic !== this.#stored.traffic) entry.traffic = traffic;
-
-    const tables: StateChanges['tables'] = [];
-    for (const table of TABLES) {
-      const changes = this[table].takeChanges();
-      if (!changes) continue;
-      (entry[table] as unknown) = changes.rows;
-      for (const id of changes.removed) removals.push({ table, id });
-      tables.push({ table, changes });
-    }
-    const hasNews =
-      tables.length + this.#events.length > 0 ||
-      !!(entry.header ?? entry.standing ?? entry.traffic);
+    const stored = this.#stored;
+    const changes = new Changes(
+      at,
+      this.#events,
+      header === stored.header ? null : header,
+      standing === stored.standing ? null : standing,
+      traffic === stored.traffic ? null : traffic,
+    );
+    for (const table of this.#tables) table.takeChanges(changes);
     this.#events = [];
     this.#stored = { header, standing, traffic };
-    return hasNews ? { entry, tables } : undefined;
+    return changes.isEmpty ? undefined : changes;
   }
 
   replay(entry: Entry): void {
@@ -156,7 +135,7 @@ export class CaseState {
     this.standing = entry.standing ?? this.standing;
     this.traffic = entry.traffic ?? this.traffic;
     for (const table of TABLES) {
-      for (const row of entry[table]) (this[table] as unknown as Table<typeof row>).put(row);
+      for (const row of entry[table]) (this[table] as Table<RowOf<TableName>, TableName>).put(row);
     }
     for (const { table, id } of entry.removals) this[table as TableName].delete(id);
     for (const event of entry.events) this.record(event);
@@ -164,30 +143,5 @@ export class CaseState {
   }
 }
 
-export interface StateChanges {
-  entry: Entry.$Properties;
-  tables: { table: TableName; changes: Changes<RowOf<TableName>> }[];
-}
-
 /** Stands for the writer of a case's input. */
 export const INPUT = 'input';
-
-function groupsOfRegion({ scope, holds, wants, clocks }: stored.Region): string[] {
-  const groups = lineage(scope);
-  for (const mutex of holds) groups.push(`holds ${mutex}`);
-  for (const mutex of wants) groups.push(`wants ${mutex}`);
-  if (clocks.some(({ dueAt, firings }) => dueAt === null && firings === 0)) groups.push(UNTIMED);
-  return groups;
-}
-
-function groupsOfWork({ scope, awaits }: stored.Work): string[] {
-  return awaits === null ? lineage(scope) : [awaits, ...lineage(scope)];
-}
-
-function groupsOfPresence({ id, halted, confirmed }: stored.Presence): string[] {
-  return halted && !confirmed ? [UNCONFIRMED, ...lineage(id)] : lineage(id);
-}
-
-function groupsOfChore({ round }: stored.Chore): string[] {
-  return [round];
-}

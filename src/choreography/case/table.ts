@@ -1,95 +1,133 @@
 import { ROOT, type Scope } from './scope.js';
 
-export interface Changes<Row> {
-  rows: Row[];
-  removed: string[];
-  /** For each changed id, whether the store had it before. */
-  wasStored: ReadonlyMap<string, boolean>;
+export interface TableKind<Row, Name extends string = string> {
+  name: Name;
+  /** The groups through which a row can be found. */
+  groupsOf?(row: Row): readonly string[];
+  /** Whether a row must be found without loading its case. */
+  isOnAgenda?(row: Row): boolean;
 }
 
+/** Is told what a turn has changed. */
+export interface ChangeSink<Name> {
+  put(table: Name, row: { id: string }, isOnAgenda: boolean): void;
+  remove(table: Name, id: string): void;
+  takeOffAgenda(table: Name, id: string): void;
+}
+
+interface Slot<Row> {
+  id: string;
+  /** Absent from its deletion until that is stored. */
+  row: Row | undefined;
+  groups: readonly string[];
+  isChanged: boolean;
+  /** These two say what the store has. */
+  isStored: boolean;
+  isOnAgenda: boolean;
+}
+
+const NONE: readonly never[] = [];
+
 /** One kind of a case's records. It notes what changes, so that a turn stores only that. */
-export class Table<Row extends { id: string }> {
+export class Table<Row extends { id: string }, Name extends string = string> {
+  size = 0;
   // Most tables of most cases stay empty, so nothing is allocated before it is needed.
-  #rows?: Map<string, Row>;
-  #changed?: Map<string, boolean>;
-  #members?: Map<string, Set<string>>;
-  #memberships?: Map<string, string[]>;
+  #slots?: Map<string, Slot<Row>>;
+  #changed?: Slot<Row>[];
+  #members?: Map<string, Set<Slot<Row>>>;
 
-  constructor(private readonly groupsOf?: (row: Row) => string[]) {}
-
-  get size(): number {
-    return this.#rows?.size ?? 0;
-  }
+  constructor(private readonly kind: TableKind<Row, Name>) {}
 
   get(id: string): Row | undefined {
-    return this.#rows?.get(id);
+    return this.#slots?.get(id)?.row;
   }
 
-  /** In the order in which they were first put. */
-  all(): Row[] {
-    return this.#rows ? [...this.#rows.values()] : [];
+  /** In the order in which they were put, when they were not there. */
+  all(): readonly Row[] {
+    return this.size === 0 ? NONE : rowsIn(this.#slots);
   }
 
-  inGroup(group: string): Row[] {
-    const rows: Row[] = [];
-    for (const id of this.#members?.get(group) ?? []) rows.push(this.get(id) as Row);
-    return rows;
+  inGroup(group: string): readonly Row[] {
+    const members = this.#members?.get(group);
+    return members ? rowsIn(members) : NONE;
   }
 
   /** For tables that group their rows by the lineage of a scope. */
-  within(scope: Scope): Row[] {
+  within(scope: Scope): readonly Row[] {
     return scope === ROOT ? this.all() : this.inGroup(scope);
   }
 
   /** Call it after changing a row too. */
   put(row: Row): void {
-    this.#note(row.id);
-    (this.#rows ??= new Map()).set(row.id, row);
-    if (this.groupsOf) this.#regroup(row.id, this.groupsOf(row));
+    const { id } = row;
+    const slots = (this.#slots ??= new Map<string, Slot<Row>>());
+    let slot = slots.get(id);
+    if (!slot?.row) {
+      if (slot) slots.delete(id);
+      slot ??= { id, row, groups: NONE, isChanged: false, isStored: false, isOnAgenda: false };
+      slots.set(id, slot);
+      this.size++;
+    }
+    slot.row = row;
+    this.#note(slot, this.kind.groupsOf?.(row) ?? NONE);
   }
 
   delete(id: string): void {
-    if (!this.#rows?.has(id)) return;
-    this.#note(id);
-    this.#rows.delete(id);
-    this.#regroup(id, []);
+    const slot = this.#slots?.get(id);
+    if (!slot?.row) return;
+    slot.row = undefined;
+    this.size--;
+    this.#note(slot, NONE);
   }
 
-  /** Drops all rows, and stores no trace of that. */
+  /** Drops all rows without storing their removal. */
   forget(): void {
-    this.#rows = this.#changed = this.#members = this.#memberships = undefined;
+    this.size = 0;
+    this.#changed = this.#members = this.#slots = undefined;
   }
 
-  /** A row that came and went within the turn is in neither list. */
-  takeChanges(): Changes<Row> | undefined {
-    const wasStored = this.#changed;
-    if (!wasStored) return undefined;
+  /** A row that came and went within the turn leaves no trace. */
+  takeChanges(sink: ChangeSink<Name>): void {
+    const changed = this.#changed;
+    if (!changed) return;
+    const { kind } = this;
     this.#changed = undefined;
-    const changes: Changes<Row> = { rows: [], removed: [], wasStored };
-    for (const id of wasStored.keys()) {
-      const row = this.get(id);
-      if (row) changes.rows.push(row);
-      else if (wasStored.get(id)) changes.removed.push(id);
+    if (this.size === 0) this.#slots = this.#members = undefined;
+    for (const slot of changed) {
+      const { id, row } = slot;
+      const isOnAgenda = row !== undefined && kind.isOnAgenda?.(row) === true;
+      if (slot.isOnAgenda && !isOnAgenda) sink.takeOffAgenda(kind.name, id);
+      if (row) sink.put(kind.name, row, isOnAgenda);
+      else if (slot.isStored) sink.remove(kind.name, id);
+      if (!row) this.#slots?.delete(id);
+      slot.isChanged = false;
+      slot.isStored = true;
+      slot.isOnAgenda = isOnAgenda;
     }
-    return changes.rows.length + changes.removed.length > 0 ? changes : undefined;
   }
 
-  #note(id: string): void {
-    this.#changed ??= new Map();
-    if (!this.#changed.has(id)) this.#changed.set(id, this.get(id) !== undefined);
-  }
-
-  #regroup(id: string, groups: string[]): void {
-    const before = this.#memberships?.get(id);
-    if (!before && groups.length === 0) return;
-    const members = (this.#members ??= new Map<string, Set<string>>());
-    for (const group of before ?? []) {
-      const ids = members.get(group);
-      if (!groups.includes(group) && ids?.delete(id) && ids.size === 0) members.delete(group);
+  #note(slot: Slot<Row>, groups: readonly string[]): void {
+    if (!slot.isChanged) {
+      slot.isChanged = true;
+      if (this.#changed) this.#changed.push(slot);
+      else this.#changed = [slot];
     }
-    for (const group of groups) members.set(group, (members.get(group) ?? new Set()).add(id));
-    this.#memberships ??= new Map();
-    if (groups.length > 0) this.#memberships.set(id, groups);
-    else this.#memberships.delete(id);
+    if (slot.groups.length + groups.length === 0) return;
+    const members = (this.#members ??= new Map<string, Set<Slot<Row>>>());
+    for (const group of slot.groups) {
+      const slots = members.get(group);
+      if (!groups.includes(group) && slots?.delete(slot) && slots.size === 0) members.delete(group);
+    }
+    for (const group of groups) {
+      if (!slot.groups.includes(group))
+        members.set(group, (members.get(group) ?? new Set()).add(slot));
+    }
+    slot.groups = groups;
   }
+}
+
+function rowsIn<Row>(slots: Map<string, Slot<Row>> | Set<Slot<Row>> | undefined): Row[] {
+  const rows: Row[] = [];
+  for (const { row } of slots?.values() ?? NONE) if (row) rows.push(row);
+  return rows;
 }

@@ -8,7 +8,7 @@ const CASE_LANES = 8;
 export const LANES = CASE_LANES + 1;
 
 /** A batch grows to this size, though one frame alone may be larger. */
-const BATCH_BYTES = 256 * 1024;
+const BATCH_BYTES = 96 * 1024;
 /** How much of a lane may be on its way unacknowledged. One batch always may. */
 const WINDOW = { batches: 512, bytes: 1024 * 1024 };
 

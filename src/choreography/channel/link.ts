@@ -18,7 +18,8 @@ const RESEND_AFTER_MS = 1000;
 const GREETING_MS = { first: 200, longest: 5000 };
 /** After this long without an answer, the connection itself is suspect. */
 const STALLED_AFTER_MS = 30_000;
-const ENVELOPE_BYTES = 1024 * 1024;
+/** A partner takes an envelope in one turn, so this keeps its turns short while it catches up. */
+const ENVELOPE_BYTES = 96 * 1024;
 
 export interface Delivery {
   lane: number;

@@ -10,7 +10,7 @@ import { resume } from '../agents/task-agent.js';
 import { encodeValue, validTime } from '../case/data.js';
 import { digest, valueId } from '../case/ids.js';
 import { without, withVersions, writerOf } from '../case/past.js';
-import { UNTIMED } from '../case/state.js';
+import { UNTIMED } from '../case/tables.js';
 import type { Plan } from '../plan.js';
 import type { Step } from '../step.js';
 

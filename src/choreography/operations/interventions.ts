@@ -8,7 +8,7 @@ import { advanceAll } from '../agents/manager.js';
 import { resume } from '../agents/task-agent.js';
 import { digest } from '../case/ids.js';
 import { ROOT } from '../case/scope.js';
-import { UNTIMED } from '../case/state.js';
+import { UNTIMED } from '../case/tables.js';
 import type { Step } from '../step.js';
 import { settleEffect } from '../undo/effects.js';
 import {

@@ -59,7 +59,7 @@ function isMeant({ state, plan }: Step, { id, task }: Work | Effect, reference: 
   );
 }
 
-export function selectDuties(step: Step, reference: string | undefined): Duty[] {
+export function selectDuties(step: Step, reference: string | undefined): readonly Duty[] {
   if (reference === undefined) return step.state.duties.all();
   return selectWork(step, reference).flatMap(({ id }) => step.state.duties.get(id) ?? []);
 }
