@@ -3,7 +3,8 @@ import type { ErrorBody } from './errors.js';
 /** Field names and their JSON values. */
 export type Fields = Record<string, unknown>;
 
-export type Status = 'running' | 'completed' | 'cancelled' | 'failed';
+export const STATUSES = ['running', 'completed', 'cancelled', 'failed'] as const;
+export type Status = (typeof STATUSES)[number];
 
 export interface CaseStatus {
   id: string;

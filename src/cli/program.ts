@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import { Command, Option } from 'commander';
+import { STATUSES } from '../api/types.js';
 import { binding, collect, integer, run } from './arguments.js';
 import { addMendingCommands } from './program-mending.js';
 
@@ -127,14 +128,7 @@ export function createProgram(): Command {
     .command('cases')
     .description('list cases, newest first')
     .option('--schema <name>', 'only of this schema')
-    .addOption(
-      new Option('--status <status>', 'only in this state').choices([
-        'running',
-        'completed',
-        'cancelled',
-        'failed',
-      ]),
-    )
+    .addOption(new Option('--status <status>', 'only in this state').choices(STATUSES))
     .option('--incidents', 'only with an open incident')
     .option('--limit <number>', 'how many (default: 100)', integer)
     .option('--before <id>', 'continue a list')

@@ -1,4 +1,3 @@
-import { TuttiError } from '../api/errors.js';
 import type {
   CaseDetail,
   CaseFilter,
@@ -27,6 +26,10 @@ import { Waiters } from './waiters.js';
 const CASES_PER_PAGE = 100;
 const WORK_PER_PAGE = 1000;
 
+interface Started {
+  outcome: Promise<CaseStatus>;
+}
+
 /** Starts cases, and answers questions about them from what is on disk. */
 export class CaseDesk {
   readonly #endings = new Waiters<CaseStatus>();
@@ -44,16 +47,10 @@ export class CaseDesk {
     });
   }
 
-  async start({ schema, input, key, waitMs = 0 }: StartRequest): Promise<CaseStatus> {
-    if (this.loop.isOverloaded)
-      throw new TuttiError('overloaded', 'Too many requests are waiting.');
-    const { id, status } = (await this.loop.submit({ kind: 'start', schema, input, key })) ?? {
-      id: '',
-    };
-    if (!status) return statusOf(await this.#loadWhenEnded(id, waitMs));
-    if (status.status !== 'running') return status;
-    // No turn can have run since the answer, so the end cannot be missed.
-    return (await this.#endings.listen(id).within(waitMs)) ?? status;
+  /** Resolves once the case is on disk. `outcome` then waits for its end, if that was asked for. */
+  async start({ schema, input, key, waitMs = 0 }: StartRequest): Promise<Started> {
+    const reply = await this.loop.submit({ kind: 'start', schema, input, key });
+    return { outcome: this.#outcomeOf(reply?.id ?? '', reply?.status, waitMs) };
   }
 
   async detail(reference: string, { waitMs = 0, at }: StatusOptions = {}): Promise<CaseDetail> {
@@ -81,9 +78,8 @@ export class CaseDesk {
     limit = CASES_PER_PAGE,
     ...filter
   }: CaseFilter): Promise<Page<CaseSummary>> {
-    const known = this.loop.peer.catalog.all().map(schemaOf);
-    const schemas =
-      schema === undefined ? undefined : known.filter((name) => isNamed(name, schema));
+    const known = [...new Set(this.loop.peer.catalog.all().map(schemaOf))];
+    const schemas = known.filter((name) => schema === undefined || isNamed(name, schema));
     const rows = await this.store.cases({ ...filter, schemas, limit });
     return { items: rows.map(summaryOf), next: rows[limit - 1]?.id };
   }
@@ -109,6 +105,17 @@ export class CaseDesk {
 
   close(): void {
     this.#endings.close();
+  }
+
+  async #outcomeOf(
+    id: string,
+    status: CaseStatus | undefined,
+    waitMs: number,
+  ): Promise<CaseStatus> {
+    if (!status) return statusOf(await this.#loadWhenEnded(id, waitMs));
+    if (status.status !== 'running' || waitMs === 0) return status;
+    // No turn can have run since the answer, so the end cannot be missed.
+    return (await this.#endings.listen(id).within(waitMs)) ?? status;
   }
 
   async #loadWhenEnded(id: string, waitMs: number): Promise<StoredCase> {

@@ -95,9 +95,7 @@ export async function startDaemon({
     loop.on('turn', (turn) => relay(turn, network, log));
     pool.attach(loop);
     network.on('connection', (partner) => loop.post({ kind: 'connection', org: partner }));
-    network.on('envelope', (from, envelope) => {
-      if (!loop.isOverloaded) loop.post({ kind: 'envelope', from, envelope });
-    });
+    network.on('envelope', (from, envelope) => loop.post({ kind: 'envelope', from, envelope }));
 
     const reader = new CaseReader(loop, store);
     const [cases, work] = [new CaseDesk(org, loop, store, reader), new WorkDesk(loop, store)];

@@ -24,7 +24,10 @@ interface Bench {
 
 /** Runs the daemon's handlers. Work beyond their capacity waits on disk, as an ordinary offer. */
 export class HandlerPool {
-  readonly #benches = new Map<string, Bench>();
+  /** By schema and task. */
+  readonly #benches = new Map<string, Map<string, Bench>>();
+  /** Those that have work promised or waiting. */
+  readonly #busy = new Set<Bench>();
   readonly #runs = new Map<string, { run: HandlerRun; done: Promise<void> }>();
   #loop?: TurnLoop;
   #isStopping = false;
@@ -41,7 +44,11 @@ export class HandlerPool {
     loop.on('turn', (turn) => this.#observe(turn, loop));
     // Work may have been offered before these handlers existed.
     for (const { schema, handlers } of loop.peer.catalog.views((...task) => this.has(...task))) {
-      for (const task of handlers) this.#benchFor(schema, task).hasBacklog = true;
+      for (const task of handlers) {
+        const bench = this.#benchFor(schema, task);
+        bench.hasBacklog = true;
+        this.#busy.add(bench);
+      }
     }
   }
 
@@ -52,6 +59,7 @@ export class HandlerPool {
   takes(schema: string, task: string): boolean {
     const bench = this.#benchFor(schema, task);
     if (!bench.handler) return false;
+    this.#busy.add(bench);
     bench.hasBacklog ||= this.#roomAt(bench) <= 0;
     if (!bench.hasBacklog) bench.promised++;
     return !bench.hasBacklog;
@@ -82,9 +90,11 @@ export class HandlerPool {
       if (notice.kind === 'withdrawn')
         this.#runs.get(notice.id)?.run.abort('the work was withdrawn');
     }
-    for (const bench of this.#benches.values()) {
+    for (const bench of this.#busy) {
       bench.promised = 0;
-      if (bench.hasBacklog && !bench.isRefilling) void this.#refill(bench, loop);
+      if (bench.isRefilling) continue;
+      if (!bench.hasBacklog) this.#busy.delete(bench);
+      else void this.#refill(bench, loop);
     }
   }
 
@@ -105,9 +115,14 @@ export class HandlerPool {
     if (!bench.handler) loop.post({ kind: 'release', id });
     if (!bench.handler || this.#runs.has(id) || this.#isStopping) return;
     const run = new HandlerRun(item);
-    bench.running++;
     bench.promised = Math.max(0, bench.promised - 1);
-    const done = run.perform(bench.handler, this.limits.timeoutMs).then((result) => {
+    const outcome = run.perform(bench.handler, this.limits.timeoutMs);
+    if (!(outcome instanceof Promise)) {
+      loop.postResult(outcome);
+      return;
+    }
+    bench.running++;
+    const done = outcome.then((result) => {
       bench.running--;
       if (this.#runs.delete(id)) loop.postResult(result);
     });
@@ -115,12 +130,14 @@ export class HandlerPool {
   }
 
   #benchFor(schema: string, task: string): Bench {
-    const name = `${schema}/${task}`;
-    let bench = this.#benches.get(name);
+    let ofSchema = this.#benches.get(schema);
+    if (!ofSchema) this.#benches.set(schema, (ofSchema = new Map<string, Bench>()));
+    let bench = ofSchema.get(task);
     if (!bench) {
+      const name = `${schema}/${task}`;
       const handler = entriesFor(this.handlers, name).at(-1);
       bench = { name, handler, running: 0, promised: 0, hasBacklog: false, isRefilling: false };
-      this.#benches.set(name, bench);
+      ofSchema.set(task, bench);
     }
     return bench;
   }

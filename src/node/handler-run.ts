@@ -1,7 +1,7 @@
 import { messageOf } from '../api/errors.js';
 import type { ClaimedItem, Fields, Undoes } from '../api/types.js';
 import type { WorkCall } from '../choreography/turn.js';
-import type { Handler, HandlerContext } from './handlers.js';
+import type { Handler, HandlerContext, Output } from './handlers.js';
 
 const MAX_FAULT_LENGTH = 2000;
 
@@ -38,52 +38,68 @@ export class HandlerRun implements HandlerContext {
     return (this.#controller ??= new AbortController()).signal;
   }
 
-  readonly more = (...items: unknown[]): void => {
-    for (const item of items) this.#more.push(item);
-  };
+  get more(): HandlerContext['more'] {
+    return (...items) => {
+      for (const item of items) this.#more.push(item);
+    };
+  }
 
-  readonly fail = (code: string, message?: string): never => {
-    throw new BusinessError(code, message);
-  };
+  get fail(): HandlerContext['fail'] {
+    return fail;
+  }
 
   abort(reason: string): void {
     (this.#controller ??= new AbortController()).abort(new Error(reason));
   }
 
-  /** Resolves, and never rejects, with what to tell the task agent. */
-  perform(handler: Handler, timeoutMs: number): Promise<WorkCall> {
-    const { id, attempt } = this;
+  /** What to tell the task agent: at once if the handler returns at once. It never rejects. */
+  perform(handler: Handler, timeoutMs: number): WorkCall | Promise<WorkCall> {
+    try {
+      const output = handler(this.#input, this);
+      return isPromised(output) ? this.#await(output, timeoutMs) : this.#completion(output);
+    } catch (error) {
+      return this.#failure(error);
+    }
+  }
+
+  #await(output: PromiseLike<Output>, timeoutMs: number): Promise<WorkCall> {
     return new Promise((resolve) => {
-      const fail = (error: unknown): void => {
+      const settle = (result: WorkCall): void => {
         clearTimeout(timer);
-        if (error instanceof BusinessError) {
-          const completion = {
-            id,
-            error: { code: error.code, message: error.detail },
-          };
-          resolve({ kind: 'complete', id, completion, byHandler: true });
-        } else {
-          resolve({
-            kind: 'fault',
-            id,
-            attempt,
-            message: messageOf(error).slice(0, MAX_FAULT_LENGTH),
-          });
-        }
+        resolve(result);
       };
       const timer = setTimeout(() => {
         const reason = `it did not finish within ${timeoutMs} ms`;
-        fail(reason);
+        settle(this.#failure(reason));
         this.abort(reason);
       }, timeoutMs).unref();
-
-      Promise.resolve()
-        .then(() => handler(this.#input, this))
-        .then((output) => {
-          clearTimeout(timer);
-          const completion = { id, output: output ?? undefined, more: this.#more };
-          resolve({ kind: 'complete', id, completion, byHandler: true });
-        }, fail);
+      Promise.resolve(output).then(
+        (fields) => settle(this.#completion(fields)),
+        (error: unknown) => settle(this.#failure(error)),
+      );
     });
   }
+
+  #completion(output: Output): WorkCall {
+    const { id } = this;
+    const completion = { id, output: output ?? undefined, more: this.#more };
+    return { kind: 'complete', id, completion, byHandler: true };
+  }
+
+  #failure(error: unknown): WorkCall {
+    const { id, attempt } = this;
+    if (error instanceof BusinessError) {
+      const completion = { id, error: { code: error.code, message: error.detail } };
+      return { kind: 'complete', id, completion, byHandler: true };
+    }
+    return { kind: 'fault', id, attempt, message: messageOf(error).slice(0, MAX_FAULT_LENGTH) };
+  }
+}
+
+function fail(code: string, message?: string): never {
+  throw new BusinessError(code, message);
+}
+
+function isPromised(output: Output | PromiseLike<Output>): output is PromiseLike<Output> {
+  return typeof (output as Partial<PromiseLike<Output>> | undefined)?.then === 'function';
 }

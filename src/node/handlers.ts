@@ -27,7 +27,7 @@ export type Handler<Input = any> = (
   context: HandlerContext,
 ) => Output | Promise<Output>;
 // eslint-disable-next-line @typescript-eslint/no-invalid-void-type -- A task may write nothing.
-type Output = Fields | void;
+export type Output = Fields | void;
 
 /** By task name, which may be prefixed: `ship`, `order/ship` or `acme/order/ship`. */
 export type Handlers = Record<string, Handler>;

@@ -5,18 +5,15 @@ import type { ClaimedItem } from '../api/types.js';
 import { Peer, type PeerOptions } from '../choreography/peer.js';
 import type { Answer, Input, Time, Turn } from '../choreography/turn.js';
 import { now } from './clock.js';
+import { Intake, type Reply, type Request } from './intake.js';
 import type { Logger } from './logger.js';
 import type { Store } from './store/store.js';
 
-/** Past this many waiting inputs, new cases are refused and envelopes are left to be resent. */
-const MAX_WAITING = 20_000;
-const WAKES_PER_TURN = 1000;
+const WAKES_PER_TURN = 256;
 const RECOVERY_DELAY_MS = 500;
 const FAILURE_LASTS_MS = 5000;
 /** Timers are set anew at least this often, so that they follow a clock that jumps forward. */
 const LONGEST_SLEEP_MS = 10_000;
-
-type Reply = Exclude<Answer, TuttiError> | undefined;
 
 interface TurnEvents {
   /** Work whose handlers may begin while its turn is still open. */
@@ -26,15 +23,14 @@ interface TurnEvents {
 }
 
 /**
- * One turn takes all waiting input, steps the agents, and commits once. Only then do envelopes
+ * One turn takes the waiting input, steps the agents, and commits once. Only then do envelopes
  * leave and callers get answers. Turns grow with load by themselves; nothing waits for a batch.
  */
 export class TurnLoop extends EventEmitter<TurnEvents> {
   #failure?: { message: string; at: number };
-  #inbox: Input[] = [];
-  /** Handlers' results, which may still join the turn that gave out their work. */
+  readonly #intake = new Intake();
+  /** Handlers' results, which may still join the turn that gave out their work, and what a restart has cut short. */
   #results: Input[] = [];
-  readonly #callers = new Map<Input, PromiseWithResolvers<Reply>>();
   /** No later than the earliest due time on the agenda. */
   #agendaDue = 0;
   #running?: Promise<void>;
@@ -53,7 +49,7 @@ export class TurnLoop extends EventEmitter<TurnEvents> {
   static async open(options: () => PeerOptions, store: Store, log: Logger): Promise<TurnLoop> {
     const saved = await store.restore();
     const loop = new TurnLoop(new Peer(options(), saved), options, store, log);
-    loop.#inbox = saved.interrupted.map(wake);
+    loop.#results = saved.interrupted.map(wake);
     return loop;
   }
 
@@ -65,22 +61,18 @@ export class TurnLoop extends EventEmitter<TurnEvents> {
       : undefined;
   }
 
-  get isOverloaded(): boolean {
-    return this.#inbox.length > MAX_WAITING;
-  }
-
   /** Resolves once what the input changed is on disk. */
   submit(input: Input): Promise<Reply> {
     if (this.#isStopped)
       return Promise.reject(new TuttiError('unavailable', 'The daemon is stopping.'));
     const caller = Promise.withResolvers<Reply>();
-    this.#callers.set(input, caller);
-    this.post(input);
+    this.#intake.add({ input, caller });
+    this.#kick();
     return caller.promise;
   }
 
   post(input: Input): void {
-    this.#inbox.push(input);
+    this.#intake.add({ input, caller: undefined });
     this.#kick();
   }
 
@@ -105,29 +97,35 @@ export class TurnLoop extends EventEmitter<TurnEvents> {
       // Lets all I/O that is ready come in first, which is what makes turns grow with load.
       await nextTick();
       const results = this.#results.splice(0);
-      const inputs = this.#inbox.splice(0);
+      const requests = this.#intake.take(performance.now(), results.length > 0);
       try {
-        await this.#turn(inputs, results);
+        await this.#turn(requests, results);
       } catch (error) {
-        await this.#recover(error, inputs, results);
+        await this.#recover(error, requests, results);
       }
-    } while (this.#inbox.length + this.#results.length > 0 && !(this.#isStopped && this.failure));
+    } while (
+      (!this.#intake.isEmpty || this.#results.length > 0) &&
+      !(this.#isStopped && this.failure)
+    );
     this.#running = undefined;
     this.#answer(
-      [...this.#callers.keys()],
+      this.#intake.takeAll(),
       () => new TuttiError('unavailable', 'The daemon is stopping.'),
     );
     this.#setTimer();
   }
 
-  async #turn(inputs: Input[], results: Input[]): Promise<void> {
+  async #turn(requests: Request[], results: Input[]): Promise<void> {
     const time = now();
     const isDue = time.wall >= this.#agendaDue;
     const wakes = isDue ? (await this.store.due(time.wall, WAKES_PER_TURN)).map(wake) : [];
-    const early = await this.#step([...inputs, ...results, ...wakes], time);
+    const early = await this.#step(
+      [...requests.map(({ input }) => input), ...results, ...wakes],
+      time,
+    );
     if (early.length > 0) {
       this.emit('early', early);
-      await nextTick();
+      if (this.#results.length < early.length) await nextTick();
       const quick = this.#results.splice(0);
       results.push(...quick);
       await this.#step(quick, time);
@@ -141,7 +139,7 @@ export class TurnLoop extends EventEmitter<TurnEvents> {
     }
     await this.#trackAgenda(turn, isDue);
     this.emit('turn', turn);
-    this.#answer(inputs, (input) => turn.answers.get(input));
+    this.#answer(requests, (input) => turn.answers.get(input));
   }
 
   async #step(inputs: Input[], time: Time): Promise<ClaimedItem[]> {
@@ -157,12 +155,12 @@ export class TurnLoop extends EventEmitter<TurnEvents> {
   }
 
   /** A failed turn is a crash without the restart: partners resend, and callers are told to retry. */
-  async #recover(error: unknown, inputs: Input[], results: Input[]): Promise<void> {
+  async #recover(error: unknown, requests: Request[], results: Input[]): Promise<void> {
     const failure = `The store cannot be written: ${messageOf(error)}.`;
     if (failure !== this.failure)
       this.log.error({ err: error }, `${failure} Nothing is lost; trying again.`);
     this.#failure = { message: failure, at: performance.now() };
-    this.#answer(inputs, () => new TuttiError('unavailable', `${failure} Try again later.`));
+    this.#answer(requests, () => new TuttiError('unavailable', `${failure} Try again later.`));
     await sleep(RECOVERY_DELAY_MS);
 
     const saved = await this.store.restore();
@@ -172,11 +170,9 @@ export class TurnLoop extends EventEmitter<TurnEvents> {
     this.#results = [...results, ...this.#results, ...saved.interrupted.map(wake)];
   }
 
-  #answer(inputs: Input[], answerTo: (input: Input) => Answer | undefined): void {
-    for (const input of inputs) {
-      const caller = this.#callers.get(input);
+  #answer(requests: Request[], answerTo: (input: Input) => Answer | undefined): void {
+    for (const { input, caller } of requests) {
       if (!caller) continue;
-      this.#callers.delete(input);
       const answer = answerTo(input);
       if (answer instanceof TuttiError) caller.reject(answer);
       else caller.resolve(answer);

@@ -1,34 +1,21 @@
 /** Lets requests wait for news about an id. */
 export class Waiters<News> {
-  readonly #waiting = new Map<string, Set<(news: News | undefined) => void>>();
-  #isClosed = false;
+  readonly #waiting = new Map<string, Waiter<News>[]>();
+  isClosed = false;
 
   /** Listen before causing the news, or it may come first. */
   listen(id: string): Waiter<News> {
-    const { promise, resolve } = Promise.withResolvers<News | undefined>();
-    const waiter: Waiter<News> = {
-      heard: undefined,
-      cancel: () => hear(undefined),
-      within: async (ms, signal) => {
-        if (ms <= 0 || this.#isClosed || signal?.aborted) hear(waiter.heard);
-        if (!this.#waiting.get(id)?.has(hear)) return promise;
-        const timer = setTimeout(waiter.cancel, ms);
-        signal?.addEventListener('abort', waiter.cancel);
-        const news = await promise;
-        clearTimeout(timer);
-        signal?.removeEventListener('abort', waiter.cancel);
-        return news;
-      },
-    };
-    const hear = (news: News | undefined): void => {
-      const listeners = this.#waiting.get(id);
-      if (!listeners?.delete(hear)) return;
-      if (listeners.size === 0) this.#waiting.delete(id);
-      waiter.heard = news;
-      resolve(news);
-    };
-    this.#waiting.set(id, (this.#waiting.get(id) ?? new Set()).add(hear));
+    const waiter = new Waiter(this, id);
+    const others = this.#waiting.get(id);
+    if (others) others.push(waiter);
+    else this.#waiting.set(id, [waiter]);
     return waiter;
+  }
+
+  forget(id: string, waiter: Waiter<News>): void {
+    const others = this.#waiting.get(id)?.filter((other) => other !== waiter);
+    if (others?.length) this.#waiting.set(id, others);
+    else this.#waiting.delete(id);
   }
 
   /** Listens, does what causes the news, and then waits for as long as that says. */
@@ -51,21 +38,56 @@ export class Waiters<News> {
 
   /** Says whether anybody was listening. */
   tell(id: string, news: News | undefined): boolean {
-    const listeners = this.#waiting.get(id);
-    for (const hear of listeners ?? []) hear(news);
-    return listeners !== undefined;
+    const waiters = this.#waiting.get(id);
+    if (!waiters) return false;
+    this.#waiting.delete(id);
+    for (const waiter of waiters) waiter.hear(news);
+    return true;
   }
 
   /** Ends all waits, now and from now on. */
   close(): void {
-    this.#isClosed = true;
+    this.isClosed = true;
     for (const id of this.#waiting.keys()) this.tell(id, undefined);
   }
 }
 
-export interface Waiter<News> {
+export class Waiter<News> {
   heard: News | undefined;
+  #isOver = false;
+  #wake?: () => void;
+
+  constructor(
+    private readonly waiters: Waiters<News>,
+    private readonly id: string,
+  ) {}
+
   /** Resolves with the news, or with nothing once the time is up. */
-  within: (ms: number, signal?: AbortSignal) => Promise<News | undefined>;
-  cancel: () => void;
+  within(ms: number, signal?: AbortSignal): Promise<News | undefined> {
+    if (ms <= 0 || this.waiters.isClosed || signal?.aborted) this.cancel();
+    if (this.#isOver) return Promise.resolve(this.heard);
+    return new Promise((resolve) => {
+      const cancel = (): void => this.cancel();
+      const timer = setTimeout(cancel, ms);
+      signal?.addEventListener('abort', cancel);
+      this.#wake = () => {
+        clearTimeout(timer);
+        signal?.removeEventListener('abort', cancel);
+        resolve(this.heard);
+      };
+    });
+  }
+
+  cancel(): void {
+    if (this.#isOver) return;
+    this.waiters.forget(this.id, this);
+    this.hear(undefined);
+  }
+
+  hear(news: News | undefined): void {
+    this.heard = news;
+    this.#isOver = true;
+    this.#wake?.();
+    this.#wake = undefined;
+  }
 }

@@ -1,4 +1,4 @@
-import { appendFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { pino } from 'pino';
@@ -136,6 +136,26 @@ describe('a daemon', () => {
     writeFileSync(join(dirB, 'partners', 'x.json'), '{"org":');
     expect(await b.reloadPartners()).toMatchObject([{ org: 'a' }]);
     expect((await run(4)).output).toEqual({ m: 8 });
+  });
+
+  it('opens a store of version 1, and goes on with its cases', async () => {
+    const { dir, client } = (await testCluster(['a'])).member('a');
+    const db = new Database(join(dir, 'store.db'));
+    db.exec(readFileSync(new URL('released/store-1.sql', import.meta.url), 'utf8'));
+    db.close();
+    await embed(dir, { ship: () => undefined });
+
+    const { items } = await client.cases({ schema: 'order' });
+    expect(Object.fromEntries(items.map(({ key, status }) => [key, status]))).toEqual({
+      done: 'completed',
+      halfway: 'running',
+      dropped: 'cancelled',
+    });
+    expect((await client.status('done')).output).toEqual({ price: 7, box: 'small' });
+    const [pack] = await client.claim({ tasks: ['order/pack'] });
+    await client.complete([{ id: pack.id, output: { box: 'large' } }]);
+    const { output } = await client.status('halfway', { waitMs: PATIENCE_MS });
+    expect(output).toEqual({ price: 7, box: 'large' });
   });
 
   it('refuses a store that a newer release has written', async () => {

@@ -4,6 +4,7 @@ import { messageOf } from '../../api/errors.js';
 import { startDaemon } from '../../node/daemon.js';
 import { loadHandlers } from '../../node/handlers.js';
 import { type Context, oneLine, print } from '../terminal.js';
+import { tuneForDaemon } from '../tuning.js';
 
 interface LogLine {
   time: string;
@@ -16,8 +17,7 @@ export async function daemon(
   { dir, json }: Context,
   options: { handlers?: string },
 ): Promise<void> {
-  // Most batches are too large for the usual pool, and would each get memory of their own.
-  Buffer.poolSize = 64 * 1024;
+  tuneForDaemon();
   const handlers = options.handlers === undefined ? {} : await loadHandlers(options.handlers);
   const log = pino(
     {

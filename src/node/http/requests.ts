@@ -1,5 +1,6 @@
 /** The shape of each request, as JSON Schema. */
 import type { Action, Change } from '../../api/operations.js';
+import { STATUSES } from '../../api/types.js';
 import { MAX_KEY_LENGTH } from '../../choreography/opening.js';
 import { objectOf } from '../../schema/shape.js';
 
@@ -24,7 +25,7 @@ export const HISTORY = objectOf({ at: text });
 
 export const CASE_FILTER = objectOf({
   schema: text,
-  status: { enum: ['running', 'completed', 'cancelled', 'failed'] },
+  status: { enum: STATUSES },
   incidents: { type: 'boolean' },
   before: text,
   limit: { ...count, maximum: 10_000 },

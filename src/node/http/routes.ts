@@ -16,6 +16,7 @@ import type { CaseDesk } from '../case-desk.js';
 import type { OperationsDesk } from '../operations-desk.js';
 import type { SchemaDesk } from '../schema-desk.js';
 import type { WorkDesk } from '../work-desk.js';
+import { makeRoom } from './back-pressure.js';
 import * as shapes from './requests.js';
 
 export interface Desks {
@@ -40,9 +41,11 @@ export function addRoutes(app: FastifyInstance, desks: Desks): void {
   const body = (shape: object): object => ({ schema: { body: shape } });
   const query = (shape: object): object => ({ schema: { querystring: shape } });
 
-  app.post<{ Body: StartRequest }>('/v1/cases', body(shapes.START), (request) =>
-    cases.start(request.body),
-  );
+  app.post<{ Body: StartRequest }>('/v1/cases', body(shapes.START), async (request) => {
+    const { outcome } = await cases.start(request.body);
+    makeRoom(request);
+    return outcome;
+  });
   app.get<{ Querystring: CaseFilter }>('/v1/cases', query(shapes.CASE_FILTER), (request) =>
     cases.list(request.query),
   );
@@ -82,13 +85,11 @@ export function addRoutes(app: FastifyInstance, desks: Desks): void {
   app.get<{ Querystring: WorkFilter }>('/v1/work', query(shapes.WORK_FILTER), (request) =>
     cases.work(request.query),
   );
-  app.post<{ Body: ClaimRequest }>(
-    '/v1/work/claim',
-    body(shapes.CLAIM),
-    async (request, reply) => ({
-      items: await work.claim(request.body, whenGone(reply)),
-    }),
-  );
+  app.post<{ Body: ClaimRequest }>('/v1/work/claim', body(shapes.CLAIM), async (request, reply) => {
+    const claimed = work.claim(request.body, whenGone(reply));
+    makeRoom(request);
+    return { items: await claimed };
+  });
   app.post<{ Body: { items: Completion[] } }>(
     '/v1/work/complete',
     body(shapes.COMPLETE),
@@ -100,9 +101,11 @@ export function addRoutes(app: FastifyInstance, desks: Desks): void {
   app.post<{ Body: ExtendRequest }>(
     '/v1/work/extend',
     body(shapes.EXTEND),
-    async (request, reply) => ({
-      items: await work.extend(request.body, whenGone(reply)),
-    }),
+    async (request, reply) => {
+      const extended = work.extend(request.body, whenGone(reply));
+      makeRoom(request);
+      return { items: await extended };
+    },
   );
   app.post<{ Body: { items: Fault[] } }>('/v1/work/fail', body(shapes.FAIL), async (request) => ({
     items: await work.fail(request.body.items),

@@ -5,6 +5,7 @@ import { ERROR_STATUS, messageOf, TuttiError } from '../../api/errors.js';
 import { parseHostAndPort } from '../directory/api-address.js';
 import type { Logger } from '../logger.js';
 import { decodeText, parseJson } from '../text-file.js';
+import { applyBackPressure } from './back-pressure.js';
 import { addRoutes, type Desks } from './routes.js';
 
 const MAX_BODY_BYTES = 16 * 1024 * 1024;
@@ -34,6 +35,7 @@ export async function startApi({
   });
   readBodiesAsJson(app);
   requireToken(app, token);
+  applyBackPressure(app);
   app.setNotFoundHandler(({ method, url }, reply) => {
     refuse(reply, new TuttiError('not_found', `The API has no ${method} ${url}.`));
   });
@@ -92,11 +94,11 @@ function dropNulls(body: unknown, depth = 0): void {
 
 function requireToken(app: FastifyInstance, token: string): void {
   const expected = hash('sha256', token, 'buffer');
-  app.addHook('onRequest', ({ headers, routeOptions }, _reply, done) => {
-    const given = headers.authorization?.replace(/^bearer +/i, '') ?? '';
+  app.addHook('onRequest', (request, _reply, done) => {
+    const given = request.headers.authorization?.replace(/^bearer +/i, '') ?? '';
     if (
       timingSafeEqual(hash('sha256', given, 'buffer'), expected) ||
-      routeOptions.url === '/health'
+      request.routeOptions.url === '/health'
     )
       done();
     else

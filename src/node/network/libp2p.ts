@@ -1,9 +1,9 @@
 import '../polyfills.js';
-import type { KeyObject } from 'node:crypto';
+import { type KeyObject, sign } from 'node:crypto';
 import { privateKeyFromRaw } from '@libp2p/crypto/keys';
 import { type GossipSub, gossipsub } from '@libp2p/gossipsub';
 import { identify } from '@libp2p/identify';
-import type { Libp2p, PeerId } from '@libp2p/interface';
+import type { Libp2p, PeerId, PrivateKey, StreamMuxerFactory } from '@libp2p/interface';
 import { tcp } from '@libp2p/tcp';
 import { tls } from '@libp2p/tls';
 import { yamux } from '@libp2p/yamux';
@@ -26,16 +26,14 @@ export function inboxTopic(peerId: string): string {
 
 /** A node with no discovery of any kind: it talks to the peers that it is told to dial or admit. */
 export function createNode({ signingKey, listen, admits }: NodeOptions): Promise<Node> {
-  const { d, x } = signingKey.export({ format: 'jwk' });
-  const raw = Buffer.concat([d, x].map((half) => Buffer.from(String(half), 'base64url')));
   const denies = (peer: PeerId): boolean => !admits(peer);
   return createLibp2p({
     start: false,
-    privateKey: privateKeyFromRaw(raw),
+    privateKey: privateKeyOf(signingKey),
     addresses: { listen },
     transports: [tcp()],
     connectionEncrypters: [tls()],
-    streamMuxers: [yamux()],
+    streamMuxers: [() => inWholeFrames(yamux()())],
     connectionGater: {
       denyDialPeer: denies,
       denyInboundEncryptedConnection: denies,
@@ -58,4 +56,25 @@ export function createNode({ signingKey, listen, admits }: NodeOptions): Promise
       }),
     },
   });
+}
+
+/** The library's own `sign` imports the key anew each time, which takes as long as signing. */
+function privateKeyOf(signingKey: KeyObject): PrivateKey {
+  const { d, x } = signingKey.export({ format: 'jwk' });
+  const raw = Buffer.concat([d, x].map((half) => Buffer.from(String(half), 'base64url')));
+  const key = privateKeyFromRaw(raw);
+  key.sign = (data) => sign(null, data.subarray(), signingKey);
+  return key;
+}
+
+/** TLS would send a frame's header at once, and its body a turn of the event loop later. */
+function inWholeFrames(muxers: StreamMuxerFactory): StreamMuxerFactory {
+  return {
+    protocol: muxers.protocol,
+    createStreamMuxer(connection) {
+      const send = connection.send.bind(connection);
+      connection.send = (frame) => send(frame.subarray());
+      return muxers.createStreamMuxer(connection);
+    },
+  };
 }

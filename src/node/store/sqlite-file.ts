@@ -47,6 +47,12 @@ const MIGRATIONS = [
   CREATE TABLE shelf (position INTEGER PRIMARY KEY, case_id TEXT NOT NULL, sender TEXT, frame BLOB);
   CREATE INDEX shelf_by_case ON shelf (case_id);
   `,
+  `
+  DROP INDEX cases_by_status;
+  CREATE INDEX cases_by_status ON cases (status, schema, id);
+  DROP INDEX agenda_by_task;
+  CREATE INDEX agenda_by_task ON agenda (task, schema, id, bytes) WHERE task IS NOT NULL;
+  `,
 ];
 
 /** Opens the store for this process alone, with every commit synced, at the newest version. */
@@ -56,14 +62,18 @@ export function openDatabase(path: string): Database.Database {
     // SQLite gives its other files the mode of this one.
     createPrivately(path);
     db = new Database(path, { timeout: 0 });
+    // Twice the usual, for fewer writes and less waste. An existing store keeps its size.
+    db.pragma('page_size = 8192');
     // The operating system holds this lock, so it goes with the process however that ends.
     db.pragma('locking_mode = EXCLUSIVE');
     db.pragma('journal_mode = WAL');
     db.pragma('synchronous = FULL');
     // Without this, a sync on macOS stops at the drive's cache.
     db.pragma('fullfsync = ON');
-    db.pragma('wal_autocheckpoint = 4000');
+    db.pragma('wal_autocheckpoint = 2000');
     migrate(db);
+    // Only now, since a migration may sort more than fits in memory.
+    db.pragma('temp_store = MEMORY');
     return db;
   } catch (error) {
     db?.close();

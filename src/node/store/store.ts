@@ -14,7 +14,7 @@ export interface OfferQuery {
 }
 
 export interface CaseQuery {
-  schemas?: string[];
+  schemas: string[];
   status?: Status;
   incidents?: boolean;
   before?: string;
