@@ -6,7 +6,7 @@ import { startCase } from './agents/enacter.js';
 import { applyCall, unknownWork } from './calls.js';
 import { isStartedBy, markOf, unqualify } from './case/ids.js';
 import { CaseState } from './case/state.js';
-import { laneOf } from './channel/lane.js';
+import { laneOf, SLOW_LANE } from './channel/lane.js';
 import { receiveFrame, settle } from './dispatch.js';
 import { encode } from './encode.js';
 import { isTraffic } from './messages.js';
@@ -17,6 +17,7 @@ import type { CaseCall, Effects, ShelvedFrame, Start, StoredCase } from './turn.
 import { statusName, statusOf } from './views.js';
 
 const SHELVED_FOR_MS = 60_000;
+const SMALL_JOURNAL_BYTES = 16 * 1024;
 
 /**
  * One case during one turn. Its effects are held back until the turn ends, so that a case which
@@ -28,6 +29,7 @@ export class CaseTurn {
   #damage?: { error: unknown };
   #incidentsBefore = 0;
   #wasShelved = false;
+  #wasOnDisk = false;
   readonly #received: ShelvedFrame[] = [];
   readonly #calls: (CaseCall | Start)[] = [];
   readonly #frames: Effects['frames'] = [];
@@ -50,6 +52,7 @@ export class CaseTurn {
 
   load({ journal, shelved }: StoredCase): void {
     this.#wasShelved = shelved !== undefined;
+    this.#wasOnDisk = journal.length > 0;
     this.#guard(() => {
       this.resume(new CaseState(this.id, journal));
       for (const { from, bytes } of shelved ?? []) this.#receive(Frame.decode(bytes), from);
@@ -111,7 +114,14 @@ export class CaseTurn {
       if (changes) updateAgenda(this.#step, changes.agenda, commit);
       this.#updateRow(this.#step, changes?.entry);
     }
-    return state.header && !state.standing.closed ? state : undefined;
+    return this.#isWorthKeeping(state) ? state : undefined;
+  }
+
+  /** A case that has waited will mostly wait again, and would only crowd out the busy ones. */
+  #isWorthKeeping({ header, standing, work, journalBytes }: CaseState): boolean {
+    if (!header || standing.closed) return false;
+    const hasWaited = this.#wasOnDisk || laneOf(this.id) === SLOW_LANE;
+    return !hasWaited || work.size > 0 || journalBytes > SMALL_JOURNAL_BYTES;
   }
 
   #begin(state: CaseState, plan: Plan): Step {

@@ -4,9 +4,9 @@ import { TuttiError } from '../api/errors.js';
 import { ValueError } from '../schema/json.js';
 import { CaseTurn } from './case-turn.js';
 import { encodeFields } from './case/data.js';
-import { isCaseId, markOf, newCaseId, unqualify } from './case/ids.js';
+import { isCaseId, newCaseId, unqualify } from './case/ids.js';
 import { type CaseState, INPUT } from './case/state.js';
-import { laneOf } from './channel/lane.js';
+import { laneOf, promptLaneAt, SLOW_LANE } from './channel/lane.js';
 import type { Plan } from './plan.js';
 import type { Surroundings } from './step.js';
 import type { CaseCall, CaseKey, Effects, Loaded, Query, Start } from './turn.js';
@@ -22,7 +22,6 @@ interface PendingStart {
 /** Brings each input of a turn to its case. Cases live on disk; only the busy ones stay here. */
 export class Cases {
   readonly #cache?: LRUCache<string, CaseState>;
-  readonly #mark: string;
   #turns = new Map<string, CaseTurn>();
   #unloaded: CaseTurn[] = [];
   #actions: (() => void)[] = [];
@@ -33,7 +32,6 @@ export class Cases {
     private readonly randomHex: () => string,
     cacheBytes: number,
   ) {
-    this.#mark = markOf(around.org);
     if (cacheBytes === 0) return;
     this.#cache = new LRUCache({
       maxSize: cacheBytes,
@@ -100,6 +98,12 @@ export class Cases {
     return turn;
   }
 
+  #lacksParticipant(plan: Plan): boolean {
+    for (const org of plan.orgs)
+      if (org !== this.around.org && !this.around.isLinked(org)) return true;
+    return false;
+  }
+
   #startAll(storedKeys: Loaded['keys'], effects: Effects, now: number): void {
     const stored = storedKeys.values();
     const taken = new Map<string, string>();
@@ -116,7 +120,8 @@ export class Cases {
           writer: INPUT,
           validAt: now,
         });
-        const caseId = newCaseId(now, this.#mark, this.randomHex());
+        const lane = this.#lacksParticipant(plan) ? SLOW_LANE : promptLaneAt(now);
+        const caseId = newCaseId(now, plan.mark, this.randomHex(), lane);
         if (fullKey) taken.set(fullKey, caseId);
         fresh.push({ input, plan, caseId, values });
       } catch (error) {

@@ -2,7 +2,8 @@ import { messageOf, TuttiError } from '../api/errors.js';
 import type { ClaimedItem, PartnerView } from '../api/types.js';
 import { Cases } from './cases.js';
 import { Catalog } from './catalog.js';
-import { CONTROL_LANE, type LaneState, type OutboxRange } from './channel/lane.js';
+import { CONTROL_LANE, type LaneState, type OutboxRange, SLOW_LANE } from './channel/lane.js';
+import { Pace } from './channel/pace.js';
 import { Link } from './channel/link.js';
 import { Publishing } from './publishing.js';
 import { Resources } from './resources.js';
@@ -49,10 +50,12 @@ export class Peer {
   readonly #resources: Resources;
   readonly #epoch: string;
   readonly #links = new Map<string, Link>();
+  readonly #pace = new Pace();
   readonly #savedLanes: LaneState[];
   #partners = new Map<string, Partner>();
   #effects = new Effects();
   #refills: OutboxRange[] = [];
+  #isInTurn = false;
   #time: Time = { wall: 0, uptime: 0 };
 
   constructor(
@@ -66,7 +69,9 @@ export class Peer {
     this.#resources = new Resources(workshop, saved.needy);
     const { catalog, absent } = this;
     const isCutOff = (partner: string): boolean => this.#linkTo(partner).isCutOff;
-    const around = { org, workshop, catalog, absent, isCutOff, vouchers: new Vouchers(notary) };
+    const isLinked = (partner: string): boolean => this.#linkTo(partner).isReady;
+    const vouchers = new Vouchers(notary);
+    const around = { org, workshop, catalog, absent, isLinked, isCutOff, vouchers };
     this.#cases = new Cases(around, randomHex, cacheBytes);
     this.#epoch = randomHex();
     this.#savedLanes = saved.lanes;
@@ -76,7 +81,7 @@ export class Peer {
   /** The uptime at which it needs a turn, even if there is no input. */
   get dueAt(): number {
     if (this.#resources.hasGrants) return 0;
-    return Math.min(...this.#activeLinks().map((link) => link.dueAt));
+    return Math.min(...this.#activeLinks().map((link) => link.dueAt(this.#pace.dueAt)));
   }
 
   admit(inputs: readonly Input[], time: Time): Query {
@@ -90,7 +95,9 @@ export class Peer {
         this.#effects.answers.set(input, error);
       }
     }
-    this.#refills = this.#activeLinks().flatMap((link) => link.wanted());
+    this.#refills = [];
+    if (!this.#isInTurn) this.#serveLinks();
+    this.#isInTurn = true;
     return { ...this.#cases.query(), outbox: this.#refills };
   }
 
@@ -104,6 +111,7 @@ export class Peer {
   }
 
   finish(): Turn {
+    this.#isInTurn = false;
     this.#cases.finish();
     const { commit, frames, answers, notices } = this.#effects;
     this.#effects = new Effects();
@@ -156,6 +164,7 @@ export class Peer {
         effects.commit.presences.push(input);
         break;
       case 'start':
+        this.#pace.noteInput(this.#time.uptime);
         this.#cases.addStart(input);
         break;
       default:
@@ -166,11 +175,22 @@ export class Peer {
   #receive({ from, envelope }: Input & { kind: 'envelope' }): void {
     if (!this.#partners.has(from)) return;
     const link = this.#linkTo(from);
-    const deliveries = this.#unlessGarbled('an envelope', from, () =>
-      link.receive(envelope, this.#time.uptime),
-    );
+    this.#unlessGarbled('an envelope', from, () => link.receive(envelope, this.#time.uptime));
+  }
 
-    for (const { lane, frame } of deliveries ?? []) {
+  #serveLinks(): void {
+    const slowShare = this.#pace.takeShare(this.#time.uptime);
+    for (const link of this.#activeLinks()) {
+      this.#deliver(link, slowShare);
+      this.#refills.push(...link.wanted());
+    }
+  }
+
+  #deliver(link: Link, slowShare: number): void {
+    const { partner: from } = link;
+    const { uptime } = this.#time;
+    for (const { lane, frame } of link.deliver(uptime, slowShare)) {
+      if (lane !== SLOW_LANE) this.#pace.noteInput(uptime);
       this.#unlessGarbled('a frame', from, () => {
         if (lane === CONTROL_LANE) this.#publishing().receive(frame, from);
         else this.#cases.addFrame(frame, lane, from, this.#effects, this.#time.wall);
@@ -178,12 +198,11 @@ export class Peer {
     }
   }
 
-  #unlessGarbled<T>(what: string, from: string, read: () => T): T | undefined {
+  #unlessGarbled(what: string, from: string, read: () => void): void {
     try {
-      return read();
+      read();
     } catch (error) {
       this.#effects.warn(`Refused ${what} from ${from}: ${messageOf(error)}.`);
-      return undefined;
     }
   }
 

@@ -46,6 +46,8 @@ export class Plan {
   readonly regions = new Map<number, string>();
   /** The nets that only wrap the work of an `each`. */
   readonly implicitNets = new Set<number>();
+  /** The organizations with which this one can exchange frames in a case, and itself. */
+  readonly orgs: ReadonlySet<string>;
   readonly #orgs: Map<string, string>;
   readonly #expressions = new Map<string, Expression>();
   readonly #lookaheads = new Map<number, Lookahead>();
@@ -63,6 +65,7 @@ export class Plan {
     this.recallers = partitions.flatMap(({ recallers }) => recallers);
     this.hasUndo = partitions.some(({ tasks }) => tasks.some(({ undo, undoes }) => undo ?? undoes));
     this.#orgs = new Map(bindings.map(({ role, org }) => [role, org]));
+    this.orgs = new Set(this.#orgs.values());
 
     for (const partition of partitions) {
       for (const role of rolesNamedIn(partition)) this.orgOf(role);
@@ -109,11 +112,6 @@ export class Plan {
   rolesBoundOtherwiseIn(other: Plan): string[] {
     const moved = [...this.#orgs].filter(([role, org]) => (other.#orgs.get(role) ?? org) !== org);
     return moved.map(([role]) => role);
-  }
-
-  /** The organizations with which this one can exchange frames in a case, and itself. */
-  get orgs(): Set<string> {
-    return new Set(this.#orgs.values());
   }
 
   /** The organizations that take part in a net. Only its stoppers know them. */

@@ -19,6 +19,7 @@ export interface Surroundings {
   workshop: Workshop;
   /** The responsible agents who are away. */
   absent: ReadonlySet<string>;
+  isLinked(org: string): boolean;
   /** Whether frames wait for a partner that cannot be reached. */
   isCutOff(org: string): boolean;
 }

@@ -5,8 +5,6 @@ const V8_FLAGS = [
   '--no-allocation-site-pretenuring',
   // V8 would let the heap grow to between 1.1 and 4 times what is live, by how busy the daemon is.
   '--heap-growing-percent=150',
-  // Little survives, so waking helper threads costs more than they save.
-  '--no-parallel-scavenge',
 ];
 
 /** For a process that is the daemon's own. A program that embeds a peer keeps its settings. */

@@ -25,7 +25,7 @@ import { SqliteStore } from './store/sqlite-store.js';
 import { TurnLoop } from './turn-loop.js';
 import { WorkDesk } from './work-desk.js';
 
-const CACHE_BYTES = 32 * 1024 * 1024;
+const CACHE_BYTES = 20 * 1024 * 1024;
 /** How long answers that are under way may take once the daemon is stopping. */
 const DRAIN_MS = 1000;
 
@@ -119,6 +119,7 @@ export async function startDaemon({
     );
     await network.start(listen);
     const server = await startApi({ address: api, token, desks, trouble: () => loop.failure, log });
+    server.server.on('connection', () => loop.noteConnection());
     const housekeeping = new AbortController();
     void keepHouse(loop, store, log, housekeeping.signal);
     teardown.push(async () => {

@@ -3,6 +3,7 @@ import type { ClaimedItem } from '../api/types.js';
 import type { Turn } from '../choreography/turn.js';
 import { HandlerRun } from './handler-run.js';
 import type { Handler, Handlers } from './handlers.js';
+import { fitInAnswer } from './offers.js';
 import { entriesFor } from './policies.js';
 import type { Store } from './store/store.js';
 import type { TurnLoop } from './turn-loop.js';
@@ -103,9 +104,10 @@ export class HandlerPool {
     if (limit <= 0) return;
     bench.isRefilling = true;
     const offers = await this.store.offers({ tasks: [bench.name], limit });
-    bench.hasBacklog = offers.length === limit;
-    bench.promised += offers.length;
-    for (const { id } of offers) loop.post({ kind: 'claim', id, leaseMs: null });
+    const ids = fitInAnswer(offers);
+    bench.hasBacklog = offers.length === limit || ids.length < offers.length;
+    bench.promised += ids.length;
+    for (const id of ids) loop.post({ kind: 'claim', id, leaseMs: null });
     bench.isRefilling = false;
   }
 

@@ -9,6 +9,7 @@ import { Intake, type Reply, type Request } from './intake.js';
 import type { Logger } from './logger.js';
 import type { Store } from './store/store.js';
 
+const CALLERS_PER_TURN = 256;
 const WAKES_PER_TURN = 256;
 const RECOVERY_DELAY_MS = 500;
 const FAILURE_LASTS_MS = 5000;
@@ -36,6 +37,7 @@ export class TurnLoop extends EventEmitter<TurnEvents> {
   #running?: Promise<void>;
   #timer?: { at: number; handle: NodeJS.Timeout };
   #isStopped = false;
+  #hasNewCaller = false;
 
   private constructor(
     public peer: Peer,
@@ -81,6 +83,11 @@ export class TurnLoop extends EventEmitter<TurnEvents> {
     this.#kick();
   }
 
+  /** Node accepts one connection in each round of its event loop, so others may be queued behind. */
+  noteConnection(): void {
+    this.#hasNewCaller = true;
+  }
+
   /** Finishes what is already waiting. */
   async stop(): Promise<void> {
     this.#isStopped = true;
@@ -94,8 +101,7 @@ export class TurnLoop extends EventEmitter<TurnEvents> {
 
   async #run(): Promise<void> {
     do {
-      // Lets all I/O that is ready come in first, which is what makes turns grow with load.
-      await nextTick();
+      await this.#letInputIn();
       const results = this.#results.splice(0);
       const requests = this.#intake.take(performance.now(), results.length > 0);
       try {
@@ -103,16 +109,27 @@ export class TurnLoop extends EventEmitter<TurnEvents> {
       } catch (error) {
         await this.#recover(error, requests, results);
       }
-    } while (
-      (!this.#intake.isEmpty || this.#results.length > 0) &&
-      !(this.#isStopped && this.failure)
-    );
+    } while (this.#hasInput && !(this.#isStopped && this.failure));
     this.#running = undefined;
     this.#answer(
       this.#intake.takeAll(),
       () => new TuttiError('unavailable', 'The daemon is stopping.'),
     );
     this.#setTimer();
+  }
+
+  get #hasInput(): boolean {
+    const isDue = !this.#isStopped && this.peer.dueAt <= performance.now();
+    return isDue || !this.#intake.isEmpty || this.#results.length > 0;
+  }
+
+  /** All I/O that is ready comes in first, which is what makes turns grow with load. */
+  async #letInputIn(): Promise<void> {
+    let rounds = 0;
+    do {
+      this.#hasNewCaller = false;
+      await nextTick();
+    } while ((this.#hasNewCaller as boolean) && ++rounds < CALLERS_PER_TURN);
   }
 
   async #turn(requests: Request[], results: Input[]): Promise<void> {

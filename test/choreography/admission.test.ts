@@ -34,7 +34,9 @@ function setUp() {
     );
     world.peer(from).crash();
     world.transmit = (sender, to, envelope) => {
-      if (sender === 'c' && to === from) replies.push(...link.receive(envelope, 0));
+      if (sender !== 'c' || to !== from) return;
+      link.receive(envelope, 0);
+      replies.push(...link.deliver(0, 1));
     };
     const replies: { frame: Uint8Array }[] = [];
     const exchange = () => {

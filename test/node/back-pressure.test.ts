@@ -41,8 +41,6 @@ describe('a gate', () => {
 describe('the intake', () => {
   const waiting = (input: object) => ({ input, caller: undefined }) as never;
   const start = () => waiting({ kind: 'start' });
-  const envelope = (from: string, bytes: number) =>
-    waiting({ kind: 'envelope', from, envelope: { batches: [new Uint8Array(bytes)] } });
 
   it('lets new cases give way to those under way, but not for long', () => {
     const intake = new Intake();
@@ -54,17 +52,6 @@ describe('the intake', () => {
       intake.take(100, true),
     ];
     expect(taken.map(({ length }) => length)).toEqual([64, 0, 64, 64]);
-  });
-
-  it('takes a share from each partner, however far behind one of them is', () => {
-    const intake = new Intake();
-    for (let count = 0; count < 50; count++) intake.add(envelope('late', 60_000));
-    intake.add(envelope('prompt', 100));
-    expect(intake.take(0, false).map(({ input }) => input.from)).toEqual([
-      'late',
-      'late',
-      'prompt',
-    ]);
   });
 });
 

@@ -3,18 +3,20 @@ import { hash } from 'node:crypto';
 /** A case id is 9 characters of time, 7 that stand for its initiator, 11 random ones and a lane. */
 const CASE_ID = /^[0-9a-z]{28}$/;
 const WORK_ID = /^[0-9a-f]{16}$/;
-const LANE_SHIFT_MS = 100;
 
 export function digest(text: string): string {
   return hash('sha256', text).slice(0, 16);
 }
 
 /** Ids sort by time, which keeps a store's writes together and makes lists chronological. */
-export function newCaseId(now: number, initiatorMark: string, randomHex: string): string {
+export function newCaseId(
+  now: number,
+  initiatorMark: string,
+  randomHex: string,
+  lane: number,
+): string {
   const time = Math.floor(now).toString(36).padStart(9, '0');
-  // The end picks the lane. Cases that start together share one, and so travel in few batches.
-  const lane = (Math.floor(now / LANE_SHIFT_MS) % 16).toString(16);
-  return time + initiatorMark + randomHex.slice(0, 11) + lane;
+  return time + initiatorMark + randomHex.slice(0, 11) + (lane - 1).toString(16);
 }
 
 /** Part of each case id, so that no organization can take an id from another. */

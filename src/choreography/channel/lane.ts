@@ -6,15 +6,25 @@ import { encode } from '../encode.js';
 export const CONTROL_LANE = 0;
 const CASE_LANES = 8;
 export const LANES = CASE_LANES + 1;
+/** For cases that start while a participant is down, so that no others queue behind their backlog. */
+export const SLOW_LANE = CASE_LANES;
+const LANE_SHIFT_MS = 100;
 
 /** A batch grows to this size, though one frame alone may be larger. */
-const BATCH_BYTES = 96 * 1024;
+const BATCH_BYTES = 64 * 1024;
+/** A batch is taken whole, and those of a backlog must not make other cases wait. */
+const SLOW_BATCH_BYTES = 8 * 1024;
 /** How much of a lane may be on its way unacknowledged. One batch always may. */
 const WINDOW = { batches: 512, bytes: 1024 * 1024 };
 
 /** All frames of a case share a lane, and so keep their order. */
 export function laneOf(caseId: string): number {
   return 1 + ((Number.parseInt(caseId.slice(-1), 16) || 0) % CASE_LANES);
+}
+
+/** Cases that start together share one, and so travel in few batches. */
+export function promptLaneAt(now: number): number {
+  return 1 + (Math.floor(now / LANE_SHIFT_MS) % (CASE_LANES - 1));
 }
 
 export interface LaneState {
@@ -78,7 +88,8 @@ export class Lane {
   seal(): StoredBatch[] {
     const batches = [];
     const { partner, lane } = this.state;
-    for (const frames of chunk(this.#frames, BATCH_BYTES, ({ length }) => length)) {
+    const limit = lane === SLOW_LANE ? SLOW_BATCH_BYTES : BATCH_BYTES;
+    for (const frames of chunk(this.#frames, limit, ({ length }) => length)) {
       const { sent } = this.state;
       const number = sent.number + 1;
       const bytes = encode(Batch, { lane, number, previous: sent.hash, frames });

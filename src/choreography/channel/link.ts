@@ -2,6 +2,7 @@ import { Batch, type Envelope } from '#proto';
 import { at } from '../../schema/graph.js';
 import { chunk } from '../chunk.js';
 import type { Notice } from '../notices.js';
+import { Arrivals } from './arrivals.js';
 import {
   Divergence,
   Lane,
@@ -18,8 +19,7 @@ const RESEND_AFTER_MS = 1000;
 const GREETING_MS = { first: 200, longest: 5000 };
 /** After this long without an answer, the connection itself is suspect. */
 const STALLED_AFTER_MS = 30_000;
-/** A partner takes an envelope in one turn, so this keeps its turns short while it catches up. */
-const ENVELOPE_BYTES = 96 * 1024;
+const ENVELOPE_BYTES = 1024 * 1024;
 
 export interface Delivery {
   lane: number;
@@ -40,6 +40,7 @@ export class Link {
   alert?: string;
   readonly #lanes: Lane[];
   readonly #unsaved = new Set<Lane>();
+  #arrivals = new Arrivals();
   #theirEpoch = '';
   /** Whether the partner's positions are known, so that batches may flow. */
   #ready = false;
@@ -83,8 +84,10 @@ export class Link {
     return this.#lanes.reduce((total, lane) => total + lane.backlog, 0);
   }
 
-  get dueAt(): number {
-    return this.problem === undefined ? Math.min(this.#answerAt, this.#greetAt) : Infinity;
+  /** `slowAt` is when the slow lane may next have a share. */
+  dueAt(slowAt: number): number {
+    if (this.problem !== undefined) return Infinity;
+    return Math.min(this.#answerAt, this.#greetAt, this.#arrivals.dueAt(slowAt));
   }
 
   /** A frame that can wait leaves with the next envelope, as an acknowledgement does. */
@@ -102,21 +105,26 @@ export class Link {
     this.#greetingMs = GREETING_MS.first;
   }
 
-  /** Returns the frames that are new. Throws, having taken nothing, if the envelope is garbled. */
-  receive(envelope: Envelope, now: number): Delivery[] {
+  /** Throws, having taken nothing, if the envelope is garbled. Its batches wait for `deliver`. */
+  receive(envelope: Envelope, now: number): void {
     if (envelope.positions.length !== LANES) throw new Error('it has the wrong number of lanes');
     const batches = envelope.batches.map((bytes) => ({ bytes, batch: Batch.decode(bytes) }));
     if (envelope.epoch !== this.#theirEpoch) {
       this.#theirEpoch = envelope.epoch;
+      this.#arrivals = new Arrivals();
       this.regreet();
     }
     const isCurrent = envelope.echo === this.epoch;
     if (envelope.greeting || !isCurrent) this.#answerAt = now;
-    if (!isCurrent) return [];
+    if (!isCurrent) return;
     this.#guard(() => this.#notePositions(envelope, now));
-    if (this.problem !== undefined) return [];
+    for (const arrival of batches) this.#arrivals.add(arrival);
+  }
 
-    return batches.flatMap(({ batch, bytes }) => {
+  /** This turn's share of the frames that are new. */
+  deliver(now: number, slowShare: number): Delivery[] {
+    if (this.problem !== undefined) return [];
+    return this.#arrivals.take(slowShare).flatMap(({ batch, bytes }) => {
       this.#unansweredBytes += bytes.length;
       const delay = this.#unansweredBytes > ACK_NOW_BYTES ? 0 : ACK_DELAY_MS;
       this.#answerAt = Math.min(this.#answerAt, now + delay);

@@ -26,7 +26,7 @@ interface Contact {
 
 interface NetworkEvents {
   envelope: [from: string, envelope: Envelope];
-  /** The partner has just become able to hear us. */
+  /** The partner has just become able to hear us, or has ceased to be. */
   connection: [org: string];
 }
 
@@ -83,7 +83,6 @@ export class Network extends EventEmitter<NetworkEvents> {
       if (!contact || !subscriptions.some(({ topic }) => topic === inboxTopic(contact.card.peerId)))
         return;
       this.#note(peerId, 'Connected to');
-      this.emit('connection', contact.card.org);
     });
 
     try {
@@ -175,7 +174,9 @@ export class Network extends EventEmitter<NetworkEvents> {
 
   #note(peer: PeerId, what: string): void {
     const org = this.#byPeerId.get(peer.toString())?.card.org;
-    if (org !== undefined) this.log.info({ partner: org }, `${what} ${org}.`);
+    if (org === undefined) return;
+    this.log.info({ partner: org }, `${what} ${org}.`);
+    this.emit('connection', org);
   }
 
   #warn(message: string): void {
