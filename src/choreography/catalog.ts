@@ -113,6 +113,13 @@ export function isNamed(schema: string, name: string): boolean {
   return schema === name || (!name.includes('/') && schema.endsWith(`/${name}`));
 }
 
+/** Whether `name` is this task's, with or without its schema. */
+export function namesTask(name: string, schema: string, task: string): boolean {
+  return (
+    name === task || (name.endsWith(`/${task}`) && isNamed(schema, name.slice(0, -task.length - 1)))
+  );
+}
+
 function currentOf(versions: Deployment[]): Deployment | undefined {
   const active = versions.filter(({ activeSerial }) => activeSerial > 0);
   return active.sort((a, b) => b.activeSerial - a.activeSerial)[0];

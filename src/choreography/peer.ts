@@ -4,7 +4,8 @@ import { Cases } from './cases.js';
 import { Catalog } from './catalog.js';
 import { CONTROL_LANE, type LaneState, type OutboxRange, SLOW_LANE } from './channel/lane.js';
 import { Pace } from './channel/pace.js';
-import { Link } from './channel/link.js';
+import type { Link } from './channel/link.js';
+import { Links } from './channel/links.js';
 import { Publishing } from './publishing.js';
 import { Resources } from './resources.js';
 import {
@@ -48,10 +49,8 @@ export class Peer {
   readonly absent: Set<string>;
   readonly #cases: Cases;
   readonly #resources: Resources;
-  readonly #epoch: string;
-  readonly #links = new Map<string, Link>();
+  readonly #links: Links;
   readonly #pace = new Pace();
-  readonly #savedLanes: LaneState[];
   #partners = new Map<string, Partner>();
   #effects = new Effects();
   #refills: OutboxRange[] = [];
@@ -68,20 +67,19 @@ export class Peer {
     this.absent = new Set(saved.absent);
     this.#resources = new Resources(workshop, saved.needy);
     const { catalog, absent } = this;
-    const isCutOff = (partner: string): boolean => this.#linkTo(partner).isCutOff;
-    const isLinked = (partner: string): boolean => this.#linkTo(partner).isReady;
+    const isCutOff = (partner: string): boolean => this.#links.to(partner).isCutOff;
+    const isLinked = (partner: string): boolean => this.#links.to(partner).isReady;
     const vouchers = new Vouchers(notary);
     const around = { org, workshop, catalog, absent, isLinked, isCutOff, vouchers };
     this.#cases = new Cases(around, randomHex, cacheBytes);
-    this.#epoch = randomHex();
-    this.#savedLanes = saved.lanes;
+    this.#links = new Links(randomHex(), saved.lanes);
     this.#setPartners(partners);
   }
 
   /** The uptime at which it needs a turn, even if there is no input. */
   get dueAt(): number {
     if (this.#resources.hasGrants) return 0;
-    return Math.min(...this.#activeLinks().map((link) => link.dueAt(this.#pace.dueAt)));
+    return Math.min(...this.#links.active().map((link) => link.dueAt(this.#pace.dueAt)));
   }
 
   admit(inputs: readonly Input[], time: Time): Query {
@@ -104,7 +102,7 @@ export class Peer {
   /** Returns work that handlers may begin at once, since a crash would bring the same again. */
   step(loaded: Loaded): ClaimedItem[] {
     this.#refills.forEach((range, index) => {
-      this.#linkTo(range.partner).refill(range, loaded.outbox[index] ?? []);
+      this.#links.to(range.partner).refill(range, loaded.outbox[index] ?? []);
     });
     this.#cases.step(loaded, this.#effects, this.#time.wall);
     return this.#effects.earlyWork.splice(0);
@@ -117,26 +115,28 @@ export class Peer {
     this.#effects = new Effects();
     commit.at = this.#time.wall;
     this.#resources.observe(commit);
-    for (const { to, lane, bytes, canWait } of frames) this.#linkTo(to).add(lane, bytes, canWait);
-    for (const link of this.#links.values()) link.seal(commit);
+    for (const { to, lane, bytes, canWait } of frames)
+      this.#links.stir(to).add(lane, bytes, canWait);
+    this.#links.seal(commit);
 
-    const envelopes = this.#activeLinks().flatMap((link) => {
+    const envelopes = this.#links.active().flatMap((link) => {
       const to = link.partner;
       notices.push(...link.takeNotices(this.#time.uptime, this.options.partnerAlertMs));
       return link.takeEnvelopes(this.#time.uptime).map((envelope) => ({ to, envelope }));
     });
+    this.#links.rest();
     return { commit: isEmpty(commit) ? undefined : commit, envelopes, answers, notices };
   }
 
   partnerViews(): PartnerView[] {
     return [...this.#partners.values()].map(({ org, autoAccept }) => {
-      const { isReady: linked, backlog, alert, problem } = this.#linkTo(org);
+      const { isReady: linked, backlog, alert, problem } = this.#links.to(org);
       return { org, autoAccept, linked, backlog, alert, problem };
     });
   }
 
   lanes(): LaneState[] {
-    return [...this.#links.values()].flatMap((link) => link.lanes());
+    return this.#links.lanes();
   }
 
   #admit(input: Input): void {
@@ -146,7 +146,7 @@ export class Peer {
         this.#receive(input);
         break;
       case 'connection':
-        this.#linkTo(input.org).regreet();
+        this.#links.stir(input.org).regreet();
         break;
       case 'partners':
         this.#setPartners(input.partners);
@@ -174,13 +174,13 @@ export class Peer {
 
   #receive({ from, envelope }: Input & { kind: 'envelope' }): void {
     if (!this.#partners.has(from)) return;
-    const link = this.#linkTo(from);
+    const link = this.#links.stir(from);
     this.#unlessGarbled('an envelope', from, () => link.receive(envelope, this.#time.uptime));
   }
 
   #serveLinks(): void {
     const slowShare = this.#pace.takeShare(this.#time.uptime);
-    for (const link of this.#activeLinks()) {
+    for (const link of this.#links.active()) {
       this.#deliver(link, slowShare);
       this.#refills.push(...link.wanted());
     }
@@ -208,20 +208,7 @@ export class Peer {
 
   #setPartners(partners: Partner[]): void {
     this.#partners = new Map(partners.map((partner) => [partner.org, partner]));
-  }
-
-  #activeLinks(): Link[] {
-    return Array.from(this.#partners.keys(), (org) => this.#linkTo(org));
-  }
-
-  /** Frames for an organization whose card is missing just now wait in the outbox. */
-  #linkTo(org: string): Link {
-    let link = this.#links.get(org);
-    if (!link) {
-      const saved = this.#savedLanes.filter(({ partner }) => partner === org);
-      this.#links.set(org, (link = new Link(org, this.#epoch, saved)));
-    }
-    return link;
+    this.#links.setPartners(this.#partners.keys());
   }
 
   #publishing(): Publishing {

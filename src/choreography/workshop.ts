@@ -24,10 +24,20 @@ export const DEFAULT_POLICY: Policy = {
   needs: [],
 };
 
+export interface NewOffer {
+  id: string;
+  schema: string;
+  task: string;
+  /** The size of its input. */
+  bytes: number;
+}
+
 export interface Workshop {
   /** Without a task, what holds for the whole process. */
   policyFor(schema: string, task?: string): Policy;
   capacityOf(resource: string): number;
   /** Whether a handler in the daemon takes this task at once. */
   takes(schema: string, task: string): boolean;
+  /** The lease of a worker who waits for such work, and is hereby promised this. */
+  leaseFor(offer: NewOffer): number | undefined;
 }

@@ -15,6 +15,7 @@ import { HandlerPool } from './handler-pool.js';
 import type { Handlers } from './handlers.js';
 import { keepHouse } from './housekeeping.js';
 import { startApi } from './http/server.js';
+import { IdleWorkers } from './idle-workers.js';
 import type { Logger } from './logger.js';
 import { Network } from './network/network.js';
 import { KeyNotary } from './network/notary.js';
@@ -73,10 +74,12 @@ export async function startDaemon({
   try {
     loadPartners();
     const pool = new HandlerPool(handlers, policies.handlers, store);
+    const idle = new IdleWorkers();
     const workshop = {
       policyFor: policies.policyFor.bind(policies),
       capacityOf: policies.capacityOf.bind(policies),
       takes: pool.takes.bind(pool),
+      leaseFor: idle.leaseFor.bind(idle),
     };
     const { partnerAlertMs } = policies;
     const fixed = {
@@ -98,7 +101,7 @@ export async function startDaemon({
     network.on('envelope', (from, envelope) => loop.post({ kind: 'envelope', from, envelope }));
 
     const reader = new CaseReader(loop, store);
-    const [cases, work] = [new CaseDesk(org, loop, store, reader), new WorkDesk(loop, store)];
+    const [cases, work] = [new CaseDesk(org, loop, store, reader), new WorkDesk(loop, store, idle)];
     const operations = new OperationsDesk(org, loop, store, reader, cases);
     const reload = async (): Promise<void> => {
       loadPartners();

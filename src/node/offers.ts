@@ -1,7 +1,7 @@
 import { chunk } from '../choreography/chunk.js';
 import type { Offer } from './store/store.js';
 
-const MAX_ANSWER_BYTES = 32 * 1024 * 1024;
+export const MAX_ANSWER_BYTES = 32 * 1024 * 1024;
 
 /** The ids of as many offers as one answer may hold, and of the first however large it is. */
 export function fitInAnswer(offers: Offer[]): string[] {

@@ -79,9 +79,14 @@ export class Waiter<News> {
   }
 
   cancel(): void {
+    this.end(undefined);
+  }
+
+  /** Ends this wait alone. */
+  end(news: News | undefined): void {
     if (this.#isOver) return;
     this.waiters.forget(this.id, this);
-    this.hear(undefined);
+    this.hear(news);
   }
 
   hear(news: News | undefined): void {

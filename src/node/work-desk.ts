@@ -9,6 +9,7 @@ import type {
 } from '../api/types.js';
 import { withdrawn } from '../choreography/calls.js';
 import type { Turn } from '../choreography/turn.js';
+import { IdleWorker, type IdleWorkers } from './idle-workers.js';
 import { fitInAnswer } from './offers.js';
 import type { Store } from './store/store.js';
 import type { TurnLoop } from './turn-loop.js';
@@ -33,6 +34,7 @@ export class WorkDesk {
   constructor(
     private readonly loop: TurnLoop,
     private readonly store: Store,
+    private readonly idle: IdleWorkers,
   ) {
     loop.on('turn', (turn) => this.#observe(turn));
   }
@@ -54,7 +56,12 @@ export class WorkDesk {
         offers.filter(({ id }) => !this.#grants.has(id) && !tried.has(id)).slice(0, wanted),
       );
       if (free.length === 0) {
-        if (!(await offer.within(deadline - performance.now(), signal))) break;
+        const worker = new IdleWorker(ids ? [] : tasks, wanted, leaseMs, () => offer.end(true));
+        const items = await this.idle.during(
+          worker,
+          offer.within(deadline - performance.now(), signal),
+        );
+        if (items.length > 0 || !offer.heard) return items;
         tried.clear();
         continue;
       }
@@ -152,9 +159,11 @@ export class WorkDesk {
       if (kind === 'lost' || kind === 'withdrawn') this.#grants.tell(notice.id, undefined);
       if (kind === 'granted' && !notice.toHandler) {
         const { id } = notice.item;
-        if (!this.#grants.tell(id, notice.item)) this.loop.post({ kind: 'release', id });
+        const isTaken = this.idle.handOver(notice.item) || this.#grants.tell(id, notice.item);
+        if (!isTaken) this.loop.post({ kind: 'release', id });
       }
     }
+    this.idle.endTurn();
     for (const { task } of commit?.agenda ?? []) {
       if (task === null) continue;
       this.#offers.tell(task, true);

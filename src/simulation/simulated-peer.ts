@@ -171,6 +171,7 @@ export class SimulatedPeer {
           policyFor: (_, task) => ({ ...DEFAULT_POLICY, ...this.habitat.policy?.(this.org, task) }),
           capacityOf: (resource) => this.habitat.resources?.[resource] ?? 0,
           takes: (_, task) => handlers.has(task),
+          leaseFor: () => undefined,
         },
         partnerAlertMs: 60_000,
         randomHex: () => random.hex(),

@@ -55,6 +55,28 @@ describe('the channel', () => {
     expect(world.peers.map(({ dueAt }) => dueAt)).toEqual([Infinity, Infinity, Infinity]);
   });
 
+  it('lets a new case pass the backlog of a partner that has come back', () => {
+    const { world, start } = relayWorld();
+    const a = world.peer('a');
+    world.peer('b').crash();
+    a.deliver({ kind: 'connection', org: 'b' });
+    world.settle();
+    for (let count = 0; count < 1500; count++)
+      a.submit({ kind: 'start', schema: 'relay', input: { n: 0 } });
+    world.settle();
+
+    world.peer('b').restart();
+    world.call('a', { kind: 'connection', org: 'b' });
+    const isLinked = () => a.live?.partnerViews().some(({ org, linked }) => org === 'b' && linked);
+    while (!isLinked()) expect(world.tick()).toBe(true);
+    const id = start()?.id ?? '';
+    const running = () => [...a.disk.cases.values()].filter(({ status }) => status === 'running');
+    while (a.disk.cases.get(id)?.status === 'running') expect(world.tick()).toBe(true);
+    expect(running().length).toBeGreaterThan(500);
+    world.settle();
+    expect(running()).toEqual([]);
+  });
+
   it('catches up a partner whose backlog is far beyond the send window', () => {
     const { world, start, completed } = relayWorld();
     world.peer('b').crash();

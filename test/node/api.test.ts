@@ -205,3 +205,35 @@ describe('a bad request', () => {
     expect(await raw('/health', undefined, 'wrong')).toMatchObject({ status: 'ready' });
   });
 });
+
+describe('workers that are waiting', () => {
+  it('get each new piece of work once, of their own tasks and no more than they asked for', async () => {
+    await cluster.publish(
+      'a',
+      SCHEMA.replace('name: job', 'name: rush')
+        .replace('role: b', 'role: a')
+        .replace('[a, b]', '[a]'),
+    );
+    const claim = (tasks: string[], waitMs = PATIENCE_MS) =>
+      at('a').claim({ tasks, waitMs, max: 2 });
+    const stranger = claim(['job/measure'], 500);
+    const claimed: string[] = [];
+    const worker = async () => {
+      const items = await claim(['rush/measure']);
+      expect(items.length).toBeLessThanOrEqual(2);
+      claimed.push(...items.map((item) => item.case));
+    };
+    const workers = Promise.all([worker(), worker()]);
+    await at('a').schemas();
+    const started = await Promise.all(
+      Array.from({ length: 9 }, () => at('a').start({ schema: 'rush', input: { text: '' } })),
+    );
+    await workers;
+    while (claimed.length < started.length) await worker();
+
+    expect(claimed.sort()).toEqual(started.map(({ id }) => id).sort());
+    expect(await stranger).toEqual([]);
+    const events = (await at('a').history(claimed[0])).map(({ event }) => event);
+    expect(events).toEqual(['started', 'offered', 'claimed']);
+  });
+});

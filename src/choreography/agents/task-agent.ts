@@ -1,6 +1,6 @@
 /** The task agent takes one piece of work from its manager's offer to a worker's hands. */
 import { Event, type Offer, type Task, Work, type WorkRef } from '#proto';
-import { missingValue } from '../case/data.js';
+import { missingValue, sizeOfFields } from '../case/data.js';
 import { callerOf } from '../case/scope.js';
 import { assign } from '../operations/duties.js';
 import { divert } from '../operations/moving.js';
@@ -11,7 +11,18 @@ import { hasRunTooOften } from './cycles.js';
 import { endInError } from './errors.js';
 import { conclude } from './results.js';
 import { beginBrood, prepareBrood, runsOf, withdrawBrood } from './subnets.js';
-import { discard, fail, isHeld, move, mustWait, newWork, note, ON_RESTART, refTo } from './work.js';
+import {
+  discard,
+  fail,
+  isHeld,
+  itemId,
+  move,
+  mustWait,
+  newWork,
+  note,
+  ON_RESTART,
+  refTo,
+} from './work.js';
 
 const { PREPARING, TIMING, QUEUED, OFFERED, CLAIMING, LEASED, BACKING_OFF, CONCLUDING, RESERVED } =
   Work.State;
@@ -100,15 +111,22 @@ export function allot(step: Step, work: Work): void {
 }
 
 function offer(step: Step, work: Work): void {
-  const { name } = step.plan.task(work.task);
+  const { name, reads } = step.plan.task(work.task);
+  const { workshop } = step.around;
+  const { schema } = step.plan;
   const isNew = work.attempts === 0 && (work.state !== RESERVED || work.resources.length > 0);
   move(step, work, OFFERED);
-  if (step.around.workshop.takes(step.plan.schema, name)) {
+  if (workshop.takes(schema, name)) {
     claim(step, work, null);
     return;
   }
   if (isNew) note(step, work, Event.Kind.OFFERED);
   if (step.policyFor(name).responsible.length > 0) assign(step, work.id, name);
+  // A contested task must first win its tokens, and the worker could not wait for that.
+  if (!work.started) return;
+  const bytes = sizeOfFields(step, work.past, reads);
+  const leaseMs = workshop.leaseFor({ id: itemId(step, work), schema, task: name, bytes });
+  if (leaseMs !== undefined) claim(step, work, leaseMs);
 }
 
 /** Without a lease, the claim is a handler's in this daemon. */

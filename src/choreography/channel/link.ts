@@ -14,6 +14,8 @@ import {
 
 /** An acknowledgement waits this long for traffic to ride on, unless the sender needs it sooner. */
 const ACK_DELAY_MS = 40;
+/** And so long after the last envelope, so that each of many partners costs few of them. */
+const ACK_EVERY_MS = 200;
 const ACK_NOW_BYTES = 256 * 1024;
 const RESEND_AFTER_MS = 1000;
 const GREETING_MS = { first: 200, longest: 5000 };
@@ -48,6 +50,7 @@ export class Link {
   /** Whether all that is outgoing can wait for other traffic. */
   #canWait = true;
   #answerAt = Infinity;
+  #sentAt = -Infinity;
   #unansweredBytes = 0;
   /** When to greet: again, or because batches have gone unacknowledged. */
   #greetAt = 0;
@@ -74,6 +77,11 @@ export class Link {
 
   get isReady(): boolean {
     return this.#ready && this.problem === undefined;
+  }
+
+  /** Whether it needs no attention until a frame or an envelope comes. */
+  get isAtRest(): boolean {
+    return this.isReady && this.dueAt(0) === Infinity && this.backlog === 0;
   }
 
   get isCutOff(): boolean {
@@ -126,8 +134,7 @@ export class Link {
     if (this.problem !== undefined) return [];
     return this.#arrivals.take(slowShare).flatMap(({ batch, bytes }) => {
       this.#unansweredBytes += bytes.length;
-      const delay = this.#unansweredBytes > ACK_NOW_BYTES ? 0 : ACK_DELAY_MS;
-      this.#answerAt = Math.min(this.#answerAt, now + delay);
+      this.#planEnvelope(now, this.#unansweredBytes <= ACK_NOW_BYTES);
       const lane = this.#lanes[batch.lane];
       if (!lane?.receive(batch, bytes)) return [];
       this.#unsaved.add(lane);
@@ -165,7 +172,7 @@ export class Link {
   takeEnvelopes(now: number): Envelope[] {
     if (this.problem !== undefined) return [];
     if (this.#outgoing.length > 0) {
-      this.#answerAt = Math.min(this.#answerAt, this.#canWait ? now + ACK_DELAY_MS : now);
+      this.#planEnvelope(now, this.#canWait);
       this.#greetAt = Math.min(this.#greetAt, now + RESEND_AFTER_MS);
     }
     this.#canWait = true;
@@ -181,6 +188,7 @@ export class Link {
     const loads = chunk(this.#outgoing, ENVELOPE_BYTES, ({ length }) => length);
     this.#outgoing = [];
     this.#answerAt = Infinity;
+    this.#sentAt = now;
     this.#unansweredBytes = 0;
     const positions = this.#lanes.map(({ state }) => state.received);
     return (loads.length === 0 ? [[]] : loads).map((batches) => ({
@@ -209,6 +217,11 @@ export class Link {
       notices.push({ kind: 'stalled', org: this.partner });
     }
     return notices;
+  }
+
+  #planEnvelope(now: number, canWait: boolean): void {
+    const at = canWait ? Math.max(now + ACK_DELAY_MS, this.#sentAt + ACK_EVERY_MS) : now;
+    this.#answerAt = Math.min(this.#answerAt, at);
   }
 
   #notePositions({ positions }: Envelope, now: number): void {

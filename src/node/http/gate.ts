@@ -22,7 +22,7 @@ interface Entrant {
 export class Gate {
   #inside = 0;
   readonly #queue: Entrant[] = [];
-  #timer?: NodeJS.Timeout;
+  #hasTimer = false;
 
   constructor(private readonly capacityBytes: number) {}
 
@@ -46,10 +46,7 @@ export class Gate {
       const fits = this.#inside === 0 || this.#inside + next.bytes <= this.capacityBytes;
       const patienceMs = next.since + MAX_WAIT_MS - performance.now();
       if (next.state === 'waiting' && !fits && patienceMs > 0) {
-        this.#timer ??= setTimeout(() => {
-          this.#timer = undefined;
-          this.#advance();
-        }, patienceMs).unref();
+        if (!this.#hasTimer) this.#advanceIn(patienceMs);
         return;
       }
       this.#queue.shift();
@@ -57,6 +54,14 @@ export class Gate {
       if (fits) this.#admit(next);
       else refuse(next);
     }
+  }
+
+  #advanceIn(ms: number): void {
+    this.#hasTimer = true;
+    setTimeout(() => {
+      this.#hasTimer = false;
+      this.#advance();
+    }, ms).unref();
   }
 
   #admit(entrant: Entrant): void {

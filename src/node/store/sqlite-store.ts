@@ -2,7 +2,7 @@
 import type Database from 'better-sqlite3';
 import { Deployment } from '#proto';
 import { STATUSES } from '../../api/types.js';
-import { isNamed } from '../../choreography/catalog.js';
+import { namesTask } from '../../choreography/catalog.js';
 import type { LaneState, OutboxRange, StoredBatch } from '../../choreography/channel/lane.js';
 import type {
   AgendaRow,
@@ -148,14 +148,13 @@ export class SqliteStore implements Store {
 
   /** Steps through the index from one schema to the next, without reading the offers between. */
   #offeredAs(name: string): { task: string; schema: string }[] {
-    const slash = name.lastIndexOf('/');
-    const task = name.slice(slash + 1);
+    const task = name.slice(name.lastIndexOf('/') + 1);
     const sql = 'SELECT schema FROM agenda WHERE task = ? AND schema > ? ORDER BY schema LIMIT 1';
     const after = (schema: string): string | undefined =>
       this.#sql.column<string>(sql, task, schema)[0];
     const found = [];
     for (let schema = after(''); schema !== undefined; schema = after(schema)) {
-      if (slash < 0 || isNamed(schema, name.slice(0, slash))) found.push({ task, schema });
+      if (namesTask(name, schema, task)) found.push({ task, schema });
     }
     return found;
   }
