@@ -10,8 +10,8 @@ const layers = {
   simulation: ['schema', 'partition', 'choreography', 'api'],
   drawing: ['schema', 'partition'],
   api: [],
-  client: ['api'],
-  node: ['schema', 'partition', 'choreography', 'api'],
+  client: ['api', 'schema'],
+  node: ['schema', 'partition', 'choreography', 'api', 'client'],
 };
 const pure = ['schema', 'partition', 'choreography', 'simulation', 'drawing', 'api'];
 

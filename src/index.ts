@@ -1,12 +1,13 @@
 export { type ErrorBody, type ErrorCode, TuttiError } from './api/errors.js';
+export type { Handler, HandlerContext, Handlers } from './api/handlers.js';
 export type * from './api/operations.js';
 export type * from './api/types.js';
 export { connect } from './cli/connect.js';
 export { Client, type ClientOptions } from './client/client.js';
 export { untilActive } from './client/waiting.js';
+export { startWorker, type Worker, type WorkerOptions } from './client/worker.js';
 export { type Daemon, type DaemonOptions, startDaemon } from './node/daemon.js';
 export { type Card, ownCard } from './node/directory/card.js';
 export { type InitOptions, initOrganization } from './node/directory/init.js';
 export { addPartner } from './node/directory/partners.js';
-export type { Handler, HandlerContext, Handlers } from './node/handlers.js';
 export { checkSchema, type CheckReport } from './partition/overview.js';

@@ -183,8 +183,10 @@ export interface SchemaView {
   roles: string[];
   tasks: string[];
   fields: string[];
-  /** The tasks for which this daemon would run a handler. */
+  /** The tasks for which this daemon would run a handler, call a service or run a command. */
   handlers: string[];
+  /** The others, which wait for a worker. */
+  unbound: string[];
   /** The organizations with which it would exchange frames. */
   partners: string[];
   /** At the publisher: who has yet to accept, and why not, if they have said. */

@@ -6,7 +6,7 @@ import { wakeWork } from './agents/task-agent.js';
 import type { AgendaChange } from './case/changes.js';
 import { sizeOfFields } from './case/data.js';
 import { qualify } from './case/ids.js';
-import type { RowOf, TableName } from './case/tables.js';
+import type { RowOf, Timed } from './case/tables.js';
 import { wakeDuty } from './operations/duties.js';
 import { wakeProcedure } from './operations/procedures.js';
 import type { Step } from './step.js';
@@ -20,9 +20,7 @@ const WAKERS = {
   effects: settleEffect,
   duties: wakeDuty,
   procedures: wakeProcedure,
-} satisfies { [Name in TableName]?: (step: Step, row: RowOf<Name>) => void };
-
-type Timed = keyof typeof WAKERS;
+} satisfies { [Name in Timed]: (step: Step, row: RowOf<Name>) => void };
 
 export function updateAgenda(step: Step, changes: AgendaChange[], commit: Commit): void {
   for (const { table, id, row } of changes) {

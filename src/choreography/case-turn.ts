@@ -3,7 +3,8 @@ import { messageOf, TuttiError } from '../api/errors.js';
 import { objectionTo } from './admission.js';
 import { updateAgenda } from './agenda.js';
 import { startCase } from './agents/enacter.js';
-import { applyCall, unknownWork } from './calls.js';
+import { serveIdleWorkers } from './agents/task-agent.js';
+import { applyCall } from './calls.js';
 import { isStartedBy, markOf, unqualify } from './case/ids.js';
 import { CaseState } from './case/state.js';
 import { laneOf, SLOW_LANE } from './channel/lane.js';
@@ -12,6 +13,7 @@ import { encode } from './encode.js';
 import { isTraffic } from './messages.js';
 import { planToOpen } from './opening.js';
 import type { Plan } from './plan.js';
+import { unknownWork } from './reports.js';
 import { Step, type Surroundings } from './step.js';
 import type { CaseCall, Effects, ShelvedFrame, Start, StoredCase } from './turn.js';
 import { statusName, statusOf } from './views.js';
@@ -92,16 +94,26 @@ export class CaseTurn {
     });
   }
 
+  /** After all of a step's input, since some of that may have withdrawn the work again. */
+  releaseEarlyWork(): void {
+    const step = this.#step;
+    if (!step || step.earlyWork.length === 0 || this.#damage) return;
+    for (const item of step.earlyWork.splice(0)) {
+      if (step.state.work.get(unqualify(item.id).id)) this.effects.earlyWork.push(item);
+    }
+  }
+
   /** Hands over the effects, and returns the state if it is worth keeping in memory. */
   finish(): CaseState | undefined {
-    const state = this.#state;
+    const [state, step] = [this.#state, this.#step];
+    if (step?.newOffers.length) this.#guard(() => serveIdleWorkers(step));
     if (this.#damage || !state) {
       this.#shelve(this.#damage?.error);
       return undefined;
     }
     const { commit, frames, notices } = this.effects;
     for (const frame of this.#frames) frames.push(frame);
-    for (const notice of this.#step?.notices ?? []) notices.push(notice);
+    for (const notice of step?.notices ?? []) notices.push(notice);
     if (this.#wasShelved) commit.unshelved.push(this.id);
 
     const changes = state.takeChanges(this.now);
@@ -110,9 +122,9 @@ export class CaseTurn {
       state.journalBytes += bytes.length;
       commit.entries.push({ caseId: this.id, bytes });
     }
-    if (this.#step) {
-      if (changes) updateAgenda(this.#step, changes.agenda, commit);
-      this.#updateRow(this.#step, changes?.entry);
+    if (step) {
+      if (changes) updateAgenda(step, changes.agenda, commit);
+      this.#updateRow(step, changes?.entry);
     }
     return this.#isWorthKeeping(state) ? state : undefined;
   }
@@ -175,8 +187,6 @@ export class CaseTurn {
   #settle(step: Step): void {
     settle(step);
     step.sendFrames((org, frame) => this.#send(org, frame));
-    if (step.earlyWork.length === 0) return;
-    for (const item of step.earlyWork.splice(0)) this.effects.earlyWork.push(item);
   }
 
   #send(to: string, frame: Frame.$Properties): void {

@@ -73,6 +73,7 @@ export class Cases {
     loaded.cases.forEach((stored, index) => this.#unloaded[index]?.load(stored));
     for (const action of this.#actions) action();
     if (this.#starts.length > 0) this.#startAll(loaded.keys, effects, now);
+    for (const turn of this.#turns.values()) turn.releaseEarlyWork();
     this.#unloaded = [];
     this.#actions = [];
     this.#starts = [];

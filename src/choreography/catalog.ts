@@ -101,6 +101,7 @@ export class Catalog {
         tasks,
         fields: distinct(partitions.flatMap(({ fields }) => fields.map(({ name }) => name))),
         handlers: tasks.filter((task) => hasHandler(schema, task)),
+        unbound: tasks.filter((task) => !hasHandler(schema, task)),
         partners: distinct(bindings.map(({ org }) => org)).filter((org) => org !== this.org),
         awaiting: awaited.map(({ org, objection }) => ({ org, objection: objection ?? undefined })),
       };

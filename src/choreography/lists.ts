@@ -3,7 +3,7 @@
  * garbage collector must then copy while the case runs. These give lists of the exact size.
  */
 
-/** Like `filter`, but it may return the list itself, which must then not be changed in place. */
+/** Like `filter`, but if it drops nothing it returns the list itself. */
 export function keep<T>(items: T[], isKept: (item: T) => boolean): T[] {
   let dropped = 0;
   while (dropped < items.length && isKept(items[dropped] as T)) dropped++;

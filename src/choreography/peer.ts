@@ -33,7 +33,7 @@ export interface PeerOptions {
   /** How much of the busiest cases to keep in memory. */
   cacheBytes: number;
   /** How long a partner may leave frames unacknowledged before that is an alert. */
-  partnerAlertMs: number;
+  partnerAlertMs(): number;
 }
 
 /**
@@ -121,7 +121,7 @@ export class Peer {
 
     const envelopes = this.#links.active().flatMap((link) => {
       const to = link.partner;
-      notices.push(...link.takeNotices(this.#time.uptime, this.options.partnerAlertMs));
+      notices.push(...link.takeNotices(this.#time.uptime, this.options.partnerAlertMs()));
       return link.takeEnvelopes(this.#time.uptime).map((envelope) => ({ to, envelope }));
     });
     this.#links.rest();

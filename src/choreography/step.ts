@@ -1,4 +1,4 @@
-import { type Event, type Frame, type Value } from '#proto';
+import { type Event, type Frame, type Value, type Work } from '#proto';
 import type { ClaimedItem } from '../api/types.js';
 import { MAX_VALUES_BYTES } from '../schema/limits.js';
 import type { CaseState } from './case/state.js';
@@ -42,6 +42,8 @@ export class Step {
   readonly notices: Notice[] = [];
   /** Work that handlers may begin before the turn is committed. */
   readonly earlyWork: ClaimedItem[] = [];
+  /** Work that has come on offer, and that an idle worker could start at once. */
+  readonly newOffers: Work[] = [];
   /** True while all that has happened in this turn would happen again, the same, after a crash. */
   replayable = true;
   readonly #later: [Event.Kind, Partial<Event>][] = [];

@@ -22,14 +22,30 @@ export interface Partner {
   autoAccept: boolean;
 }
 
+export interface Mishap {
+  message: string;
+  /** The next attempt comes no sooner. */
+  retryAfterMs?: number;
+  /** Whether the work may have had its effect all the same. */
+  isInDoubt?: boolean;
+}
+
+/** Marks another program's answer, of which only the fields that the task writes are taken. */
+interface Loose {
+  /** The fields that must not be taken even so. */
+  secret: string[];
+}
+
 /** `id` names a work item, or for `wake` any row of the agenda. */
 export type WorkCall =
   | { kind: 'claim'; id: string; leaseMs: number | null }
   | { kind: 'release'; id: string }
   | { kind: 'allot'; id: string }
   | { kind: 'extend'; id: string; leaseMs?: number }
-  | { kind: 'complete'; id: string; completion: Completion; byHandler: boolean }
-  | { kind: 'fault'; id: string; attempt: number; message: string }
+  | { kind: 'complete'; id: string; completion: Completion; byHandler: boolean; loose?: Loose }
+  | ({ kind: 'fault'; id: string; attempt: number } & Mishap)
+  /** A service has taken on work that the daemon held, and will report like a worker. */
+  | { kind: 'defer'; id: string; attempt: number; leaseMs: number }
   | { kind: 'wake'; id: string };
 
 /** Here `id` is the case's. */

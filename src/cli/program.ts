@@ -42,6 +42,10 @@ export function createProgram(): Command {
     .option('--handlers <file>', 'a module whose default export maps task names to functions')
     .action(run(() => import('./commands/daemon.js'), 'daemon'));
   program
+    .command('reload')
+    .description('make the daemon read its settings and secrets again, and say what is wrong')
+    .action(run(() => import('./commands/setup.js'), 'reload'));
+  program
     .command('card')
     .description("print this organization's public card")
     .action(run(() => import('./commands/setup.js'), 'card'));

@@ -106,8 +106,8 @@ export class Client {
     return this.#call('GET', `/v1/work${queryOf(filter)}`);
   }
 
-  claim(request: ClaimRequest = {}): Promise<ClaimedItem[]> {
-    return this.#items('POST', '/v1/work/claim', request);
+  claim(request: ClaimRequest = {}, signal?: AbortSignal): Promise<ClaimedItem[]> {
+    return this.#items('POST', '/v1/work/claim', request, signal);
   }
 
   /** Answers for each item, in order: one that is refused does not affect the others. */
@@ -116,8 +116,8 @@ export class Client {
   }
 
   /** An item that has been withdrawn answers with that error. */
-  extend(request: ExtendRequest): Promise<CompletionAnswer[]> {
-    return this.#items('POST', '/v1/work/extend', request);
+  extend(request: ExtendRequest, signal?: AbortSignal): Promise<CompletionAnswer[]> {
+    return this.#items('POST', '/v1/work/extend', request, signal);
   }
 
   /** Gives work back after a technical fault, to be tried again under its retry policy. */
@@ -146,12 +146,32 @@ export class Client {
     return this.#items('POST', '/v1/partners/reload');
   }
 
-  async #items<Item>(method: string, path: string, body?: object): Promise<Item[]> {
-    return (await this.#call<Page<Item>>(method, path, body)).items;
+  /** Makes the daemon read its settings and secrets again. Rejects, changing nothing, if they are wrong. */
+  reloadSettings(): Promise<{ needRestart: string[] }> {
+    return this.#call('POST', '/v1/settings/reload');
   }
 
-  async #call<Answer>(method: string, path: string, body?: object): Promise<Answer> {
-    const { status, answer } = await this.#exchange(method, path, body && JSON.stringify(body));
+  async #items<Item>(
+    method: string,
+    path: string,
+    body?: object,
+    signal?: AbortSignal,
+  ): Promise<Item[]> {
+    return (await this.#call<Page<Item>>(method, path, body, signal)).items;
+  }
+
+  async #call<Answer>(
+    method: string,
+    path: string,
+    body?: object,
+    signal?: AbortSignal,
+  ): Promise<Answer> {
+    const { status, answer } = await this.#exchange(
+      method,
+      path,
+      body && JSON.stringify(body),
+      signal,
+    );
     if (status < 300) return answer as Answer;
     const { code = 'unavailable', message = `${this.#url} answered with status ${status}.` } =
       (answer as { error?: Partial<ErrorBody> }).error ?? {};
@@ -163,12 +183,15 @@ export class Client {
     method: string,
     path: string,
     body?: string,
+    signal?: AbortSignal,
   ): Promise<{ status: number; answer: unknown }> {
     const { request } = this.#url.startsWith('https:') ? https : http;
     const headers = { authorization: this.#authorization, 'content-type': 'application/json' };
     try {
       const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
-        request(this.#url, { method, path, headers }, resolve).on('error', reject).end(body);
+        request(this.#url, { method, path, headers, signal }, resolve)
+          .on('error', reject)
+          .end(body);
       });
       return { status: response.statusCode ?? 500, answer: JSON.parse(await text(response)) };
     } catch (error) {

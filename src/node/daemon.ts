@@ -1,18 +1,18 @@
 import './polyfills.js';
 import { randomUUID } from 'node:crypto';
 import { pino } from 'pino';
+import type { Handlers } from '../api/handlers.js';
 import type { PeerOptions } from '../choreography/peer.js';
 import type { Partner, Turn } from '../choreography/turn.js';
+import type { Workshop } from '../choreography/workshop.js';
 import { CaseDesk } from './case-desk.js';
 import { CaseReader } from './case-reader.js';
 import { readToken } from './directory/api-address.js';
 import { checkAddress } from './directory/card.js';
-import { readConfig } from './directory/config.js';
 import { peerIdOf, readKeys } from './directory/keys.js';
 import { readPartners } from './directory/partners.js';
 import { pathsIn } from './directory/paths.js';
 import { HandlerPool } from './handler-pool.js';
-import type { Handlers } from './handlers.js';
 import { keepHouse } from './housekeeping.js';
 import { startApi } from './http/server.js';
 import { IdleWorkers } from './idle-workers.js';
@@ -20,8 +20,8 @@ import type { Logger } from './logger.js';
 import { Network } from './network/network.js';
 import { KeyNotary } from './network/notary.js';
 import { OperationsDesk } from './operations-desk.js';
-import { Policies } from './policies.js';
 import { SchemaDesk } from './schema-desk.js';
+import { Settings } from './settings.js';
 import { SqliteStore } from './store/sqlite-store.js';
 import { TurnLoop } from './turn-loop.js';
 import { WorkDesk } from './work-desk.js';
@@ -49,9 +49,8 @@ export async function startDaemon({
   handlers = {},
   log = pino(),
 }: DaemonOptions): Promise<Daemon> {
-  const config = readConfig(dir);
-  const { org, listen, api } = config;
-  const policies = new Policies(config);
+  const settings = new Settings(dir, handlers, log);
+  const { org, listen, api } = settings.initial;
   checkAddress(listen);
   const keys = readKeys(dir);
   const token = readToken(dir);
@@ -73,21 +72,20 @@ export async function startDaemon({
   };
   try {
     loadPartners();
-    const pool = new HandlerPool(handlers, policies.handlers, store);
+    const pool = new HandlerPool(settings.bindings, store);
     const idle = new IdleWorkers();
-    const workshop = {
-      policyFor: policies.policyFor.bind(policies),
-      capacityOf: policies.capacityOf.bind(policies),
+    const workshop: Workshop = {
+      policyFor: (schema, task) => settings.policies.policyFor(schema, task),
+      capacityOf: (resource) => settings.policies.capacityOf(resource),
       takes: pool.takes.bind(pool),
       leaseFor: idle.leaseFor.bind(idle),
     };
-    const { partnerAlertMs } = policies;
     const fixed = {
       org,
       identity: peerIdOf(keys),
       notary,
       workshop,
-      partnerAlertMs,
+      partnerAlertMs: () => settings.policies.partnerAlertMs,
       cacheBytes: CACHE_BYTES,
     };
     const loop = await TurnLoop.open(
@@ -107,12 +105,19 @@ export async function startDaemon({
       loadPartners();
       await loop.submit({ kind: 'partners', partners });
     };
+    const reloadSettings = async (): Promise<string[]> => {
+      const needRestart = settings.reload();
+      pool.rebind(settings.bindings);
+      await reload();
+      return needRestart;
+    };
     const desks = {
       cases,
       work,
       operations,
       schemas: new SchemaDesk(loop, pool),
       partners: { list: () => loop.peer.partnerViews(), reload },
+      settings: { reload: reloadSettings },
     };
 
     teardown.push(
@@ -123,6 +128,7 @@ export async function startDaemon({
     await network.start(listen);
     const server = await startApi({ address: api, token, desks, trouble: () => loop.failure, log });
     server.server.on('connection', () => loop.noteConnection());
+    teardown.push(settings.watch(reloadSettings));
     const housekeeping = new AbortController();
     void keepHouse(loop, store, log, housekeeping.signal);
     teardown.push(async () => {

@@ -1,20 +1,20 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ClaimedItem } from '../api/types.js';
 import type { Turn } from '../choreography/turn.js';
-import { HandlerRun } from './handler-run.js';
-import type { Handler, Handlers } from './handlers.js';
+import { HandlerRun } from '../client/handler-run.js';
+import type { Binding, Bindings } from './bindings/bindings.js';
+import { callFor } from './bindings/report.js';
 import { fitInAnswer } from './offers.js';
-import { entriesFor } from './policies.js';
 import type { Store } from './store/store.js';
 import type { TurnLoop } from './turn-loop.js';
 
 const STOP_GRACE_MS = 5000;
 
-/** The handler of one task of one schema, and how busy it is. */
+/** The binding of one task of one schema, and how busy it is. */
 interface Bench {
   /** `PUBLISHER/NAME/TASK`. */
   name: string;
-  handler?: Handler;
+  binding?: Binding;
   running: number;
   /** Work that is claimed for it in the current turn. */
   promised: number;
@@ -23,19 +23,24 @@ interface Bench {
   isRefilling: boolean;
 }
 
-/** Runs the daemon's handlers. Work beyond their capacity waits on disk, as an ordinary offer. */
+interface Running {
+  run: HandlerRun;
+  kind: Binding['kind'];
+  done: Promise<void>;
+}
+
+/** Runs the daemon's handlers and bindings. Work beyond their capacity waits on disk, as an ordinary offer. */
 export class HandlerPool {
   /** By schema and task. */
   readonly #benches = new Map<string, Map<string, Bench>>();
   /** Those that have work promised or waiting. */
   readonly #busy = new Set<Bench>();
-  readonly #runs = new Map<string, { run: HandlerRun; done: Promise<void> }>();
+  readonly #runs = new Map<string, Running>();
   #loop?: TurnLoop;
   #isStopping = false;
 
   constructor(
-    private readonly handlers: Handlers,
-    private readonly limits: { concurrency: number; timeoutMs: number },
+    private bindings: Bindings,
     private readonly store: Store,
   ) {}
 
@@ -43,8 +48,17 @@ export class HandlerPool {
     this.#loop = loop;
     loop.on('early', (work) => work.forEach((item) => this.#begin(item, loop)));
     loop.on('turn', (turn) => this.#observe(turn, loop));
-    // Work may have been offered before these handlers existed.
-    for (const { schema, handlers } of loop.peer.catalog.views((...task) => this.has(...task))) {
+    this.rebind(this.bindings);
+  }
+
+  /** Attempts that are under way go on as they began. Work on offer is taken up in the next turn. */
+  rebind(bindings: Bindings): void {
+    this.bindings = bindings;
+    for (const ofSchema of this.#benches.values()) {
+      for (const bench of ofSchema.values()) bench.binding = bindings.find(bench.name);
+    }
+    const views = this.#loop?.peer.catalog.views((...task) => this.has(...task)) ?? [];
+    for (const { schema, handlers } of views) {
       for (const task of handlers) {
         const bench = this.#benchFor(schema, task);
         bench.hasBacklog = true;
@@ -54,12 +68,12 @@ export class HandlerPool {
   }
 
   has(schema: string, task: string): boolean {
-    return this.#benchFor(schema, task).handler !== undefined;
+    return this.#benchFor(schema, task).binding !== undefined;
   }
 
   takes(schema: string, task: string): boolean {
     const bench = this.#benchFor(schema, task);
-    if (!bench.handler) return false;
+    if (!bench.binding) return false;
     this.#busy.add(bench);
     bench.hasBacklog ||= this.#roomAt(bench) <= 0;
     if (!bench.hasBacklog) bench.promised++;
@@ -79,22 +93,31 @@ export class HandlerPool {
   }
 
   /** There is none while the store fails: each lost turn would run the same handlers again. */
-  #roomAt({ running, promised }: Bench): number {
+  #roomAt({ binding, running, promised }: Bench): number {
     return this.#isStopping || this.#loop?.failure
       ? 0
-      : this.limits.concurrency - running - promised;
+      : (binding?.concurrency ?? 0) - running - promised;
   }
 
   #observe({ notices }: Turn, loop: TurnLoop): void {
+    const withdrawn = new Set<string>();
+    for (const notice of notices) if (notice.kind === 'withdrawn') withdrawn.add(notice.id);
+    for (const id of withdrawn) {
+      const running = this.#runs.get(id);
+      // Cutting a call or a command short would leave an undo in doubt of what it had done.
+      if (running?.kind === 'handler') running.run.abort('the work was withdrawn');
+    }
     for (const notice of notices) {
-      if (notice.kind === 'granted' && notice.toHandler) this.#begin(notice.item, loop);
-      if (notice.kind === 'withdrawn')
-        this.#runs.get(notice.id)?.run.abort('the work was withdrawn');
+      if (notice.kind !== 'granted' || !notice.toHandler) continue;
+      const { id, attempt } = notice.item;
+      // An undo waits to be told that nothing was done.
+      if (withdrawn.has(id)) loop.post({ kind: 'fault', id, attempt, message: 'it never began' });
+      else this.#begin(notice.item, loop);
     }
     for (const bench of this.#busy) {
       bench.promised = 0;
       if (bench.isRefilling) continue;
-      if (!bench.hasBacklog) this.#busy.delete(bench);
+      if (!bench.hasBacklog || !bench.binding) this.#busy.delete(bench);
       else void this.#refill(bench, loop);
     }
   }
@@ -114,21 +137,22 @@ export class HandlerPool {
   #begin(item: ClaimedItem, loop: TurnLoop): void {
     const { id, schema, task } = item;
     const bench = this.#benchFor(schema, task);
-    if (!bench.handler) loop.post({ kind: 'release', id });
-    if (!bench.handler || this.#runs.has(id) || this.#isStopping) return;
+    const { binding } = bench;
+    if (!binding) loop.post({ kind: 'release', id });
+    if (!binding || this.#runs.has(id) || this.#isStopping) return;
     const run = new HandlerRun(item);
     bench.promised = Math.max(0, bench.promised - 1);
-    const outcome = run.perform(bench.handler, this.limits.timeoutMs);
+    const outcome = run.perform(binding.handler, binding.timeoutMs);
     if (!(outcome instanceof Promise)) {
-      loop.postResult(outcome);
+      loop.postResult(callFor(outcome, binding));
       return;
     }
     bench.running++;
     const done = outcome.then((result) => {
       bench.running--;
-      if (this.#runs.delete(id)) loop.postResult(result);
+      if (this.#runs.delete(id)) loop.postResult(callFor(result, binding));
     });
-    this.#runs.set(id, { run, done });
+    this.#runs.set(id, { run, kind: binding.kind, done });
   }
 
   #benchFor(schema: string, task: string): Bench {
@@ -137,8 +161,8 @@ export class HandlerPool {
     let bench = ofSchema.get(task);
     if (!bench) {
       const name = `${schema}/${task}`;
-      const handler = entriesFor(this.handlers, name).at(-1);
-      bench = { name, handler, running: 0, promised: 0, hasBacklog: false, isRefilling: false };
+      const binding = this.bindings.find(name);
+      bench = { name, binding, running: 0, promised: 0, hasBacklog: false, isRefilling: false };
       ofSchema.set(task, bench);
     }
     return bench;

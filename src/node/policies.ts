@@ -1,19 +1,14 @@
+import { entriesFor } from '../api/handlers.js';
 import { DEFAULT_POLICY, type Policy } from '../choreography/workshop.js';
 import { durationMs } from '../schema/duration.js';
 import type { Config, PolicySettings } from './directory/config.js';
 
-/** The longest delay that Node's timers take. */
-const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
-
 /** The organization's settings, as the agents ask for them. */
 export class Policies {
-  readonly handlers: { concurrency: number; timeoutMs: number };
   readonly partnerAlertMs: number;
   readonly #known = new Map<string, Map<string | undefined, Policy>>();
 
   constructor(private readonly config: Config) {
-    const { concurrency = 256, timeout = 'PT5M' } = config.handlers ?? {};
-    this.handlers = { concurrency, timeoutMs: Math.min(durationMs(timeout), LONGEST_TIMEOUT_MS) };
     this.partnerAlertMs = durationMs(config.partnerAlertAfter ?? 'PT1M');
   }
 
@@ -36,13 +31,6 @@ export class Policies {
   capacityOf(resource: string): number {
     return this.config.resources?.[resource] ?? 0;
   }
-}
-
-/** The entries for `a/b/c`, from the least specific name to the most: `c`, `b/c` and `a/b/c`. */
-export function entriesFor<T>(entries: Record<string, T>, fullName: string): T[] {
-  const parts = fullName.split('/');
-  const names = parts.map((_, index) => parts.slice(index).join('/')).reverse();
-  return names.filter((name) => Object.hasOwn(entries, name)).map((name) => entries[name] as T);
 }
 
 function override(policy: Policy, settings: PolicySettings): Policy {

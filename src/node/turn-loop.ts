@@ -30,7 +30,7 @@ interface TurnEvents {
 export class TurnLoop extends EventEmitter<TurnEvents> {
   #failure?: { message: string; at: number };
   readonly #intake = new Intake();
-  /** Handlers' results, which may still join the turn that gave out their work, and what a restart has cut short. */
+  /** Handlers' results, which may still join the turn that gave out their work. */
   #results: Input[] = [];
   /** No later than the earliest due time on the agenda. */
   #agendaDue = 0;
@@ -51,7 +51,7 @@ export class TurnLoop extends EventEmitter<TurnEvents> {
   static async open(options: () => PeerOptions, store: Store, log: Logger): Promise<TurnLoop> {
     const saved = await store.restore();
     const loop = new TurnLoop(new Peer(options(), saved), options, store, log);
-    loop.#results = saved.interrupted.map(wake);
+    loop.#wakeAll(saved.interrupted);
     return loop;
   }
 
@@ -137,7 +137,7 @@ export class TurnLoop extends EventEmitter<TurnEvents> {
     const isDue = time.wall >= this.#agendaDue;
     const wakes = isDue ? (await this.store.due(time.wall, WAKES_PER_TURN)).map(wake) : [];
     const early = await this.#step(
-      [...requests.map(({ input }) => input), ...results, ...wakes],
+      [...results, ...requests.map(({ input }) => input), ...wakes],
       time,
     );
     if (early.length > 0) {
@@ -184,7 +184,12 @@ export class TurnLoop extends EventEmitter<TurnEvents> {
     this.peer = new Peer(this.options(), saved);
     this.#agendaDue = 0;
     // Keeping the results spares their handlers a second run.
-    this.#results = [...results, ...this.#results, ...saved.interrupted.map(wake)];
+    this.#results = [...results, ...this.#results];
+    this.#wakeAll(saved.interrupted);
+  }
+
+  #wakeAll(ids: string[]): void {
+    for (const id of ids) this.#intake.add({ input: wake(id), caller: undefined });
   }
 
   #answer(requests: Request[], answerTo: (input: Input) => Answer | undefined): void {

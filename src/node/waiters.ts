@@ -13,9 +13,9 @@ export class Waiters<News> {
   }
 
   forget(id: string, waiter: Waiter<News>): void {
-    const others = this.#waiting.get(id)?.filter((other) => other !== waiter);
-    if (others?.length) this.#waiting.set(id, others);
-    else this.#waiting.delete(id);
+    const waiters = this.#waiting.get(id) ?? [];
+    waiters.splice(waiters.indexOf(waiter), 1);
+    if (waiters.length === 0) this.#waiting.delete(id);
   }
 
   /** Listens, does what causes the news, and then waits for as long as that says. */

@@ -7,7 +7,7 @@ import type {
   ExtendRequest,
   Fault,
 } from '../api/types.js';
-import { withdrawn } from '../choreography/calls.js';
+import { withdrawn } from '../choreography/reports.js';
 import type { Turn } from '../choreography/turn.js';
 import { IdleWorker, type IdleWorkers } from './idle-workers.js';
 import { fitInAnswer } from './offers.js';

@@ -173,7 +173,7 @@ export class SimulatedPeer {
           takes: (_, task) => handlers.has(task),
           leaseFor: () => undefined,
         },
-        partnerAlertMs: 60_000,
+        partnerAlertMs: () => 60_000,
         randomHex: () => random.hex(),
         cacheBytes: random.chance(faults.forgetfulness) ? 0 : CACHE_BYTES,
       },

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { type IncomingMessage, request } from 'node:http';
+import { connect } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
 import { apiAccess } from '../../src/node/directory/api-address.js';
@@ -62,25 +63,34 @@ describe('an overloaded daemon', () => {
     await cluster.publish('a', 'name: one\nroles: [a]\nstart: only\ntasks: { only: { role: a } }');
     const { dir, client } = cluster.member('a');
     const { url, token } = apiAccess(dir);
-    const post = (headers: object) =>
+    const post = () =>
       request(`${url}/v1/cases`, {
         method: 'POST',
-        headers: { authorization: `Bearer ${token}`, ...headers },
+        headers: { authorization: `Bearer ${token}` },
       });
 
-    // It announces a body that fills the gate, and never sends it.
-    const hog = post({ 'content-length': 16 * 1024 * 1024, expect: '100-continue' });
-    await once(hog, 'continue');
-    const [refusal] = (await once(post({}).end('{"schema":"one"}'), 'response')) as [
-      IncomingMessage,
-    ];
-    expect([refusal.statusCode, refusal.headers['retry-after']]).toEqual([429, '1']);
-    expect(await json(refusal)).toMatchObject({ error: { code: 'overloaded' } });
-    expect((await client.cases()).items).toEqual([]);
-
-    hog.on('error', () => undefined).destroy();
-    expect(await eventually(() => client.start({ schema: 'one' }))).toMatchObject({
-      status: 'running',
+    // Together they announce bodies that fill the gate, and never send them.
+    const announce = `POST /v1/cases HTTP/1.1\r\nHost: a\r\nAuthorization: Bearer ${token}\r\nContent-Length:`;
+    await client.start({ schema: 'one', key: 'first' });
+    const first = '{"schema":"one","key":"first","waitMs":600000}';
+    const hogs = [`${announce} ${first.length}\r\n\r\n${first}`, ''].map((ahead) => {
+      const socket = connect(Number(new URL(url).port), '127.0.0.1');
+      socket.write(`${ahead}${announce} ${16 * 1024 * 1024 - 40_000}\r\n\r\n`);
+      return socket;
     });
+    const refusal = await eventually(async () => {
+      const [response] = await once(post().end('{"schema":"none"}'), 'response');
+      expect(response.statusCode).toBe(429);
+      return response as IncomingMessage;
+    });
+    expect(refusal.headers['retry-after']).toBe('1');
+    expect(await json(refusal)).toMatchObject({ error: { code: 'overloaded' } });
+    expect((await client.status('first')).status).toBe('running');
+
+    // This one's request is pipelined behind one that has not been answered.
+    hogs[0].destroy();
+    const { status } = await eventually(() => client.start({ schema: 'one' }));
+    expect(status).toBe('running');
+    hogs[1].destroy();
   });
 });

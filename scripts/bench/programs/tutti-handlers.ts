@@ -1,6 +1,6 @@
 /** The handlers of all three daemons. */
 import { basename } from 'node:path';
-import type { Handler } from '../../../src/node/handlers.js';
+import type { Handler } from '../../../src/api/handlers.js';
 import { doTask, TASKS } from './tutti-tasks.js';
 
 // Each daemon signs its work with its own name, so that the result shows who did what.

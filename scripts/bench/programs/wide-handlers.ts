@@ -10,7 +10,7 @@
  */
 import { basename } from 'node:path';
 import type { Fields } from '../../../src/api/types.js';
-import type { Handler, HandlerContext } from '../../../src/node/handlers.js';
+import type { Handler, HandlerContext } from '../../../src/api/handlers.js';
 import { doStep } from './tutti-tasks.js';
 import { type Parcel, perform } from './workload.js';
 

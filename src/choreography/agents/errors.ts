@@ -3,6 +3,7 @@ import { type Escalation, Event, Work } from '#proto';
 import { digest } from '../case/ids.js';
 import { callerOf, netOf } from '../case/scope.js';
 import type { Step } from '../step.js';
+import type { Mishap } from '../turn.js';
 import { marksAfter } from '../undo/effects.js';
 import { conclude, recordFailure, report } from './results.js';
 import { stopBrood } from './subnets.js';
@@ -11,8 +12,10 @@ import { fail, move, note, tell } from './work.js';
 
 const { LEASED, BACKING_OFF, DELEGATED, TRIMMING, ESCALATED } = Work.State;
 
-export function fault(step: Step, work: Work, message: string): void {
+export function fault(step: Step, work: Work, mishap: Mishap): void {
   if (work.state !== LEASED) return;
+  const { message, retryAfterMs = 0, isInDoubt } = mishap;
+  if (isInDoubt) work.inDoubt = true;
   const { attempts, firstDelayMs, maxDelayMs } = step.policyFor(step.plan.task(work.task).name);
   note(step, work, Event.Kind.FAULTED, message);
   if (++work.faults >= attempts) {
@@ -25,7 +28,7 @@ export function fault(step: Step, work: Work, message: string): void {
     Number.parseInt(digest(`${step.state.id} ${work.id} ${work.attempts}`).slice(0, 4), 16) /
     0xffff;
   const delayMs = Math.min(maxDelayMs, firstDelayMs * 2 ** (work.faults - 1)) * (1 - chance / 4);
-  move(step, work, BACKING_OFF, step.now + Math.ceil(delayMs));
+  move(step, work, BACKING_OFF, step.now + Math.ceil(Math.max(delayMs, retryAfterMs)));
 }
 
 /** An error that no flow takes is an incident, and the work can be tried again. */

@@ -111,22 +111,30 @@ export function allot(step: Step, work: Work): void {
 }
 
 function offer(step: Step, work: Work): void {
-  const { name, reads } = step.plan.task(work.task);
-  const { workshop } = step.around;
-  const { schema } = step.plan;
+  const { name } = step.plan.task(work.task);
   const isNew = work.attempts === 0 && (work.state !== RESERVED || work.resources.length > 0);
   move(step, work, OFFERED);
-  if (workshop.takes(schema, name)) {
+  if (step.around.workshop.takes(step.plan.schema, name)) {
     claim(step, work, null);
     return;
   }
   if (isNew) note(step, work, Event.Kind.OFFERED);
   if (step.policyFor(name).responsible.length > 0) assign(step, work.id, name);
-  // A contested task must first win its tokens, and the worker could not wait for that.
-  if (!work.started) return;
-  const bytes = sizeOfFields(step, work.past, reads);
-  const leaseMs = workshop.leaseFor({ id: itemId(step, work), schema, task: name, bytes });
-  if (leaseMs !== undefined) claim(step, work, leaseMs);
+  // A contested task must first win its tokens, and an idle worker could not wait for that.
+  if (work.started) step.newOffers.push(work);
+}
+
+/** At the end of a turn, so that no worker gets what a later input of that turn has taken back. */
+export function serveIdleWorkers(step: Step): void {
+  const { state, plan, around } = step;
+  for (const work of step.newOffers) {
+    if (state.work.get(work.id) !== work || work.state !== OFFERED || isHeld(step, work)) continue;
+    const { name: task, reads } = plan.task(work.task);
+    const bytes = sizeOfFields(step, work.past, reads);
+    const id = itemId(step, work);
+    const leaseMs = around.workshop.leaseFor({ id, schema: plan.schema, task, bytes });
+    if (leaseMs !== undefined) claim(step, work, leaseMs);
+  }
 }
 
 /** Without a lease, the claim is a handler's in this daemon. */

@@ -39,6 +39,7 @@ export function newWork(step: Step, id: string, scope: Scope, task: Task, past: 
     undoes: null,
     validAt: null,
     unrouted: null,
+    inDoubt: null,
   };
 }
 

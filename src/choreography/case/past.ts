@@ -13,11 +13,11 @@ export const NO_PAST: Past = {
 };
 
 /** Keeps the latest write of each field. The order of the arguments never matters. */
-export function merge(pasts: readonly Past[], from = 0, to = pasts.length): Past {
-  if (to - from <= 1) return pasts[from] ?? NO_PAST;
+export function merge(pasts: readonly Past[]): Past {
+  if (pasts.length <= 1) return pasts[0] ?? NO_PAST;
   // By halves, so that thousands of pasts do not each copy all that came before them.
-  const middle = (from + to) >> 1;
-  return join(merge(pasts, from, middle), merge(pasts, middle, to));
+  const middle = pasts.length >> 1;
+  return join(merge(pasts.slice(0, middle)), merge(pasts.slice(middle)));
 }
 
 /** The past of a step that follows `earlier`, and adds `later` to it. */

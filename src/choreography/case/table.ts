@@ -42,7 +42,7 @@ export class Table<Row extends { id: string }, Name extends string = string> {
     return this.#slots?.get(id)?.row;
   }
 
-  /** In the order in which they were put, when they were not there. */
+  /** Oldest first. */
   all(): readonly Row[] {
     return this.size === 0 ? NONE : rowsIn(this.#slots);
   }

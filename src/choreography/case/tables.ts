@@ -9,6 +9,9 @@ export type TableName = {
 
 export type RowOf<Name extends TableName> = Entry[Name][number];
 
+/** The tables whose rows can stand on the agenda. Each needs a waker. */
+export type Timed = 'work' | 'regions' | 'runs' | 'effects' | 'duties' | 'procedures';
+
 /** Groups, in the tables of presences and of regions. */
 export const UNCONFIRMED = 'unconfirmed';
 export const UNTIMED = 'untimed';
@@ -40,7 +43,7 @@ export const KINDS = {
 function kind<Name extends TableName>(
   name: Name,
   groupsOf?: (row: RowOf<Name>) => readonly string[],
-  isOnAgenda?: (row: RowOf<Name>) => boolean,
+  isOnAgenda?: Name extends Timed ? (row: RowOf<Name>) => boolean : never,
 ): TableKind<RowOf<Name>, TableName> {
   return { name, groupsOf, isOnAgenda };
 }

@@ -50,7 +50,7 @@ export function abandon(step: Step, work: Work): void {
     (work.state === CONCLUDING || work.state === REPORTED) && !work.intervention?.skipped;
   if (!step.plan.task(work.task).undo || !(work.attempts > 0 || (hasResult && work.error === null)))
     return;
-  const hasFailed = work.error !== null || work.state === BACKING_OFF;
+  const hasFailed = work.error !== null || (work.state === BACKING_OFF && !work.inDoubt);
   const effect = effectOf(step, work, hasFailed ? 'failed' : hasResult ? 'done' : 'unknown');
   if (work.state === LEASED)
     step.state.effects.put({ ...effect, state: SETTLING, dueAt: work.dueAt });

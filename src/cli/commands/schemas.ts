@@ -38,7 +38,8 @@ export async function accept(context: Context, name: string): Promise<void> {
     ...table([
       ['  Roles', list(view.roles)],
       ['  Tasks', list(view.tasks)],
-      ['  Handlers that it triggers', list(view.handlers)],
+      ['  Handlers and bindings that it triggers', list(view.handlers)],
+      ['  Tasks with no binding yet', list(view.unbound)],
       ['  Fields', list(view.fields)],
       ['  Partners', list(view.partners)],
     ]),

@@ -15,6 +15,14 @@ export async function init(context: Context, options: Omit<InitOptions, 'dir'>):
   ]);
 }
 
+export async function reload(context: Context): Promise<void> {
+  const answer = await connect(context.dir).reloadSettings();
+  show(context, answer, () => [
+    'The settings are reloaded.',
+    ...answer.needRestart.map((key) => `The new "${key}" needs a restart.`),
+  ]);
+}
+
 export function card({ dir }: Context): void {
   print(JSON.stringify(ownCard(dir), null, 2));
 }

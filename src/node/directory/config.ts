@@ -1,11 +1,12 @@
 import { TuttiError } from '../../api/errors.js';
 import { readDocument } from '../../schema/document.js';
-import { DURATION, DURATION_FORMAT } from '../../schema/duration.js';
 import language from '../../schema/language.json' with { type: 'json' };
 import { type Problem, suggest } from '../../schema/problem.js';
 import { objectOf, shapeChecker } from '../../schema/shape.js';
+import { COMMAND, type CommandSettings, HTTP, type HttpSettings } from '../bindings/settings.js';
 import { readConfigText } from './api-address.js';
 import { pathsIn } from './paths.js';
+import { duration, mapOf } from './shapes.js';
 
 export interface Config extends PolicySettings {
   org: string;
@@ -21,7 +22,14 @@ export interface Config extends PolicySettings {
   resources?: Record<string, number>;
   /** These override the organization's own policy. Names may be prefixed, as those of handlers. */
   schemas?: Record<string, PolicySettings>;
-  tasks?: Record<string, PolicySettings>;
+  tasks?: Record<string, TaskSettings>;
+}
+
+export interface TaskSettings extends PolicySettings {
+  http?: HttpSettings;
+  command?: CommandSettings;
+  concurrency?: number;
+  timeout?: string;
 }
 
 /** Durations are ISO 8601. */
@@ -41,14 +49,8 @@ export const ORG_NAME = language.definitions.identifier;
 const count = (maximum: number, minimum = 1): object => ({ type: 'integer', minimum, maximum });
 const text = { type: 'string', minLength: 1, maxLength: 200 };
 const texts = { type: 'array', uniqueItems: true, items: text };
-const duration = {
-  type: 'string',
-  pattern: DURATION.source,
-  description: DURATION_FORMAT,
-  title: 'duration',
-};
-const mapOf = (values: object): object => ({ type: 'object', additionalProperties: values });
 
+const LIMITS = { concurrency: count(100_000), timeout: duration };
 const SHARED = {
   responsible: texts,
   escalateAfter: duration,
@@ -63,13 +65,22 @@ export const checkConfig = shapeChecker(
       listen: text,
       announce: texts,
       api: text,
-      handlers: objectOf({ concurrency: count(100_000), timeout: duration }),
+      handlers: objectOf(LIMITS),
       partnerAlertAfter: duration,
       resources: mapOf(count(2 ** 31, 0)),
       owner: text,
       ...SHARED,
       schemas: mapOf(objectOf({ owner: text, ...SHARED })),
-      tasks: mapOf(objectOf({ ...SHARED, needs: texts, waitAtMost: duration })),
+      tasks: mapOf(
+        objectOf({
+          ...SHARED,
+          ...LIMITS,
+          http: HTTP,
+          command: COMMAND,
+          needs: texts,
+          waitAtMost: duration,
+        }),
+      ),
     },
     ['org', 'listen', 'api'],
   ),

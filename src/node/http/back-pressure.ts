@@ -7,11 +7,14 @@ declare module 'fastify' {
   }
 }
 
-const GATE_BYTES = 16 * 1024 * 1024;
-/** About what a request takes in memory beside its body. Smaller ones than this need no gate. */
-const REQUEST_BYTES = 16 * 1024;
+/** Twice the largest body, so that one slow upload does not shut all others out. */
+const GATE_BYTES = 32 * 1024 * 1024;
+/** What a request counts as beside its body. */
+const REQUEST_BYTES = 32 * 1024;
+/** Other requests than starts pass without a gate if their body is smaller. */
+const SMALL_BODY_BYTES = 16 * 1024;
 /** What a body of unknown length counts as. */
-const CHUNKED_BYTES = 256 * 1024;
+const CHUNKED_BYTES = 1024 * 1024;
 
 /** New cases have a gate of their own, so that a flood of them cannot hold up the work that ends cases. */
 export function applyBackPressure(app: FastifyInstance): void {
@@ -20,13 +23,20 @@ export function applyBackPressure(app: FastifyInstance): void {
   app.addHook('onRequest', (request, reply, done) => {
     const bytes = bodyBytesOf(request);
     const isStart = request.method === 'POST' && request.routeOptions.url === '/v1/cases';
-    if (!isStart && bytes < REQUEST_BYTES) {
+    if (!isStart && bytes < SMALL_BODY_BYTES) {
       done();
       return;
     }
     const gate = isStart ? starts : others;
     const pass = (request.pass = gate.enter(bytes + REQUEST_BYTES, done));
-    reply.raw.on('close', () => pass.leave());
+    const { socket } = request.raw;
+    const leave = (): void => {
+      socket.off('close', leave);
+      pass.leave();
+    };
+    reply.raw.on('close', leave);
+    // The answer to a pipelined request has no socket yet, and so hears nothing of its end.
+    if (!reply.raw.socket) socket.setMaxListeners(0).on('close', leave);
   });
 }
 

@@ -25,6 +25,7 @@ export interface Desks {
   operations: OperationsDesk;
   schemas: SchemaDesk;
   partners: { list(): PartnerView[]; reload(): Promise<void> };
+  settings: { reload(): Promise<string[]> };
 }
 
 interface OneCase {
@@ -37,7 +38,7 @@ interface CaseAction extends OneCase {
 }
 
 export function addRoutes(app: FastifyInstance, desks: Desks): void {
-  const { cases, work, operations, schemas, partners } = desks;
+  const { cases, work, operations, schemas, partners, settings } = desks;
   const body = (shape: object): object => ({ schema: { body: shape } });
   const query = (shape: object): object => ({ schema: { querystring: shape } });
 
@@ -118,6 +119,8 @@ export function addRoutes(app: FastifyInstance, desks: Desks): void {
   app.post<{ Body: { schema: string } }>('/v1/schemas/accept', body(shapes.ACCEPT), (request) =>
     schemas.accept(request.body.schema),
   );
+
+  app.post('/v1/settings/reload', async () => ({ needRestart: await settings.reload() }));
 
   app.get('/v1/partners', () => ({ items: partners.list() }));
   app.post('/v1/partners/reload', async () => {

@@ -28,6 +28,8 @@ export async function startApi({
 }: ApiOptions): Promise<FastifyInstance> {
   const app = Fastify({
     bodyLimit: MAX_BODY_BYTES,
+    // For sending a request, which holds room in a gate meanwhile. Its answer may take any time.
+    requestTimeout: 60_000,
     // A key of the greatest length, with each character escaped.
     routerOptions: { maxParamLength: 4096 },
     frameworkErrors: (error, _request, reply) =>

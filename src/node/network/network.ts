@@ -75,14 +75,14 @@ export class Network extends EventEmitter<NetworkEvents> {
     const { pubsub } = node.services;
     node.addEventListener('connection:open', ({ detail }) => this.#replaceOlder(detail));
     node.addEventListener('peer:disconnect', ({ detail }) =>
-      this.#note(detail, 'Disconnected from'),
+      this.#announce(detail, 'Disconnected from'),
     );
     pubsub.addEventListener('message', ({ detail }) => this.#receive(detail));
     pubsub.addEventListener('subscription-change', ({ detail: { peerId, subscriptions } }) => {
       const contact = this.#byPeerId.get(peerId.toString());
       if (!contact || !subscriptions.some(({ topic }) => topic === inboxTopic(contact.card.peerId)))
         return;
-      this.#note(peerId, 'Connected to');
+      this.#announce(peerId, 'Connected to');
     });
 
     try {
@@ -172,7 +172,7 @@ export class Network extends EventEmitter<NetworkEvents> {
     }
   }
 
-  #note(peer: PeerId, what: string): void {
+  #announce(peer: PeerId, what: string): void {
     const org = this.#byPeerId.get(peer.toString())?.card.org;
     if (org === undefined) return;
     this.log.info({ partner: org }, `${what} ${org}.`);

@@ -1,9 +1,14 @@
 import { messageOf } from '../api/errors.js';
-import type { ClaimedItem, Fields, Undoes } from '../api/types.js';
-import type { WorkCall } from '../choreography/turn.js';
-import type { Handler, HandlerContext, Output } from './handlers.js';
+import type { Handler, HandlerContext, Output } from '../api/handlers.js';
+import type { ClaimedItem, Completion, Fault, Fields, Undoes } from '../api/types.js';
 
 const MAX_FAULT_LENGTH = 2000;
+
+/** The longest delay that Node's timers take. */
+const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
+
+/** How an attempt has ended. `cause` is what was thrown. */
+export type Outcome = { completion: Completion } | { fault: Fault; cause: unknown };
 
 class BusinessError extends Error {
   constructor(
@@ -52,8 +57,8 @@ export class HandlerRun implements HandlerContext {
     (this.#controller ??= new AbortController()).abort(new Error(reason));
   }
 
-  /** What to tell the task agent: at once if the handler returns at once. It never rejects. */
-  perform(handler: Handler, timeoutMs: number): WorkCall | Promise<WorkCall> {
+  /** Answers at once if the handler does. It never throws or rejects. */
+  perform(handler: Handler, timeoutMs: number): Outcome | Promise<Outcome> {
     try {
       const output = handler(this.#input, this);
       return isPromised(output) ? this.#await(output, timeoutMs) : this.#completion(output);
@@ -62,17 +67,20 @@ export class HandlerRun implements HandlerContext {
     }
   }
 
-  #await(output: PromiseLike<Output>, timeoutMs: number): Promise<WorkCall> {
+  #await(output: PromiseLike<Output>, timeoutMs: number): Promise<Outcome> {
     return new Promise((resolve) => {
-      const settle = (result: WorkCall): void => {
+      const settle = (result: Outcome): void => {
         clearTimeout(timer);
         resolve(result);
       };
-      const timer = setTimeout(() => {
-        const reason = `it did not finish within ${timeoutMs} ms`;
-        settle(this.#failure(reason));
-        this.abort(reason);
-      }, timeoutMs).unref();
+      const timer = setTimeout(
+        () => {
+          const reason = `it did not finish within ${timeoutMs} ms`;
+          settle(this.#failure(reason));
+          this.abort(reason);
+        },
+        Math.min(timeoutMs, LONGEST_TIMEOUT_MS),
+      ).unref();
       Promise.resolve(output).then(
         (fields) => settle(this.#completion(fields)),
         (error: unknown) => settle(this.#failure(error)),
@@ -80,19 +88,20 @@ export class HandlerRun implements HandlerContext {
     });
   }
 
-  #completion(output: Output): WorkCall {
+  #completion(output: Output): Outcome {
     const { id } = this;
     const completion = { id, output: output ?? undefined, more: this.#more };
-    return { kind: 'complete', id, completion, byHandler: true };
+    return { completion };
   }
 
-  #failure(error: unknown): WorkCall {
+  #failure(error: unknown): Outcome {
     const { id, attempt } = this;
     if (error instanceof BusinessError) {
       const completion = { id, error: { code: error.code, message: error.detail } };
-      return { kind: 'complete', id, completion, byHandler: true };
+      return { completion };
     }
-    return { kind: 'fault', id, attempt, message: messageOf(error).slice(0, MAX_FAULT_LENGTH) };
+    const message = messageOf(error).slice(0, MAX_FAULT_LENGTH);
+    return { fault: { id, attempt, message }, cause: error };
   }
 }
 
