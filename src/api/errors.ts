@@ -50,5 +50,11 @@ export class TuttiError extends Error {
 }
 
 export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+  // A handler can throw anything, even an error whose message is no text.
+  const message: unknown = error instanceof Error ? error.message : error;
+  try {
+    return String(message);
+  } catch {
+    return 'something that has no text was thrown';
+  }
 }

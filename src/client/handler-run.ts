@@ -5,7 +5,7 @@ import type { ClaimedItem, Completion, Fault, Fields, Undoes } from '../api/type
 const MAX_FAULT_LENGTH = 2000;
 
 /** The longest delay that Node's timers take. */
-const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
+export const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
 
 /** How an attempt has ended. `cause` is what was thrown. */
 export type Outcome = { completion: Completion } | { fault: Fault; cause: unknown };
@@ -105,8 +105,9 @@ export class HandlerRun implements HandlerContext {
   }
 }
 
-function fail(code: string, message?: string): never {
-  throw new BusinessError(code, message);
+/** Handlers in JavaScript may pass a number or an error, which neither the API nor the store takes. */
+function fail(code: unknown, message?: unknown): never {
+  throw new BusinessError(messageOf(code), message === undefined ? undefined : messageOf(message));
 }
 
 function isPromised(output: Output | PromiseLike<Output>): output is PromiseLike<Output> {

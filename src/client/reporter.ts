@@ -54,7 +54,7 @@ function flawOf({ output, more, error }: Completion): ErrorBody | undefined {
     for (const [name, value] of Object.entries({ ...output, more })) checkJson(value ?? null, name);
     if (Buffer.byteLength(JSON.stringify([output, more])) > 3 * MAX_VALUES_BYTES)
       throw new Error(`it is far over the limit of ${MAX_VALUES_BYTES} bytes`);
-    if (error && !(/^.{1,100}$/su.test(error.code) && (error.message ?? '').length <= 10_000))
+    if (error && !(/^.{1,100}$/s.test(error.code) && (error.message ?? '').length <= 10_000))
       throw new Error(
         'an error has a code of 1 to 100 characters, and a message of 10,000 at most',
       );

@@ -3,7 +3,7 @@ import { messageOf, TuttiError } from '../api/errors.js';
 import { entriesFor, type Handler, type Handlers } from '../api/handlers.js';
 import type { ClaimedItem } from '../api/types.js';
 import type { Client } from './client.js';
-import { HandlerRun } from './handler-run.js';
+import { HandlerRun, LONGEST_TIMEOUT_MS } from './handler-run.js';
 import { Leases } from './leases.js';
 import { Reporter } from './reporter.js';
 
@@ -39,7 +39,13 @@ export function startWorker(options: WorkerOptions): Worker {
     concurrency: options.concurrency ?? 64,
     leaseMs: options.leaseMs ?? 60_000,
     timeoutMs: options.timeoutMs ?? 300_000,
-    onError: options.onError ?? printError,
+    onError(error, item) {
+      try {
+        (options.onError ?? printError)(error, item);
+      } catch (another) {
+        printError(another);
+      }
+    },
   });
 }
 
@@ -119,7 +125,7 @@ class PullWorker implements Worker {
   async #drain(ms: number): Promise<void> {
     const patience = new AbortController();
     const reported = Promise.all([...this.#runs.values()].map(({ done }) => done));
-    await Promise.race([reported, sleep(ms, undefined, patience)]);
+    await Promise.race([reported, sleep(Math.min(ms, LONGEST_TIMEOUT_MS), undefined, patience)]);
     patience.abort();
   }
 }

@@ -27,6 +27,8 @@ interface Running {
   run: HandlerRun;
   kind: Binding['kind'];
   done: Promise<void>;
+  /** A later attempt, which waits to see how this one ends. */
+  next?: { item: ClaimedItem; isWithdrawn: boolean };
 }
 
 /** Runs the daemon's handlers and bindings. Work beyond their capacity waits on disk, as an ordinary offer. */
@@ -104,15 +106,13 @@ export class HandlerPool {
     for (const notice of notices) if (notice.kind === 'withdrawn') withdrawn.add(notice.id);
     for (const id of withdrawn) {
       const running = this.#runs.get(id);
+      if (running?.next) running.next.isWithdrawn = true;
       // Cutting a call or a command short would leave an undo in doubt of what it had done.
       if (running?.kind === 'handler') running.run.abort('the work was withdrawn');
     }
     for (const notice of notices) {
       if (notice.kind !== 'granted' || !notice.toHandler) continue;
-      const { id, attempt } = notice.item;
-      // An undo waits to be told that nothing was done.
-      if (withdrawn.has(id)) loop.post({ kind: 'fault', id, attempt, message: 'it never began' });
-      else this.#begin(notice.item, loop);
+      this.#begin(notice.item, loop, withdrawn.has(notice.item.id));
     }
     for (const bench of this.#busy) {
       bench.promised = 0;
@@ -134,12 +134,22 @@ export class HandlerPool {
     bench.isRefilling = false;
   }
 
-  #begin(item: ClaimedItem, loop: TurnLoop): void {
-    const { id, schema, task } = item;
+  #begin(item: ClaimedItem, loop: TurnLoop, isWithdrawn = false): void {
+    const { id, schema, task, attempt } = item;
+    const earlier = this.#runs.get(id);
+    if (earlier) {
+      if (attempt > earlier.run.attempt) earlier.next = { item, isWithdrawn };
+      return;
+    }
+    if (isWithdrawn) {
+      // An undo waits to be told that this attempt did nothing.
+      loop.post({ kind: 'fault', id, attempt, message: 'it never began', isInDoubt: attempt > 1 });
+      return;
+    }
     const bench = this.#benchFor(schema, task);
     const { binding } = bench;
     if (!binding) loop.post({ kind: 'release', id });
-    if (!binding || this.#runs.has(id) || this.#isStopping) return;
+    if (!binding || this.#isStopping) return;
     const run = new HandlerRun(item);
     bench.promised = Math.max(0, bench.promised - 1);
     const outcome = run.perform(binding.handler, binding.timeoutMs);
@@ -150,7 +160,10 @@ export class HandlerPool {
     bench.running++;
     const done = outcome.then((result) => {
       bench.running--;
-      if (this.#runs.delete(id)) loop.postResult(callFor(result, binding));
+      const next = this.#runs.get(id)?.next;
+      if (!this.#runs.delete(id)) return;
+      loop.postResult(callFor(result, binding));
+      if (next && 'fault' in result) this.#begin(next.item, loop, next.isWithdrawn);
     });
     this.#runs.set(id, { run, kind: binding.kind, done });
   }

@@ -47,6 +47,8 @@ describe('a worker', () => {
     [() => ({ price: 'free' }), '"price" must be number'],
     [() => ({ price: NaN }), 'not a JSON number'],
     [() => ({ price: 1n }), 'bigint'],
+    [(_, { fail }) => fail(402 as never), 'No flow takes the error 402'],
+    [() => Promise.reject(Object.create(null)), 'has no text'],
   ])('turns what goes wrong into faults, and then an incident: %#', async (charge, cause) => {
     expect(await (await staffed({ charge })).incidentOf()).toContain(cause);
   });

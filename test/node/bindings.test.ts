@@ -101,6 +101,18 @@ describe('an HTTP binding', () => {
     expect((await sell()).output).toEqual({ price: 5 });
   });
 
+  it('calls again if the service reports a fault before its 202 has arrived', async () => {
+    const { url, calls } = await testService(async (response, { body }) => {
+      if (calls.length > 1) return priced(response);
+      const { id, case: caseId } = JSON.parse(body);
+      await client.fail([{ id, attempt: 1, message: 'jammed' }]);
+      await eventually(async () => expect((await client.status(caseId)).work[0].attempts).toBe(2));
+      response.writeHead(202).end();
+    });
+    const { client, sell } = await testShop({ charge: { http: { url, send: 'item' } } });
+    expect((await sell()).output).toEqual({ price: 5 });
+  });
+
   it('makes no more calls at a time than its limit', async () => {
     let [open, most] = [0, 0];
     const { url } = await testService((response) => {
@@ -141,7 +153,7 @@ describe('an HTTP binding', () => {
 
   it('keeps a secret that the service repeats out of the store and the log', async () => {
     const { url } = await testService((response, { headers }) =>
-      response.writeHead(401).end(`bad token ${headers.authorization}`),
+      response.writeHead(401).end(`bad token ${headers.authorization?.replace('_', '\\u005f')}`),
     );
     const http = { url, headers: { authorization: '${env:SHOP_TOKEN}' } };
     const { dir, incidentOf, log, daemon } = await testShop({ charge: { http } });
@@ -185,6 +197,12 @@ describe('a command binding', () => {
     [{ charge: { command: { run: ['./no-such-program'] } } }, 'ENOENT'],
   ])('ends in an incident that names the cause: %#', async (tasks, cause) => {
     expect(await (await testShop(tasks)).incidentOf()).toContain(cause);
+  });
+
+  it('succeeds though it leaves a process behind', async () => {
+    const run = ['sh', '-c', `sleep 600 & echo '{"price":1}'`];
+    const { sell } = await testShop({ charge: { command: { run } } });
+    expect((await sell()).output).toEqual({ price: 1 });
   });
 
   it('is ended, with what it has started, when its time is up', async () => {

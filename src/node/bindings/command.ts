@@ -33,6 +33,11 @@ export function commandHandler(settings: CommandSettings, secrets: Secrets, dir:
       env: { ...variables, ...about },
       detached: true,
     });
+    const failed = (error: unknown): never => {
+      kill(child);
+      throw new Error(report('the command failed', messageOf(error), secrets));
+    };
+    await once(child, 'spawn').catch(failed);
     signal.addEventListener('abort', () => kill(child));
     // A program need not read its input.
     child.stdin.on('error', () => undefined).end(payloadOf(input, context, send));
@@ -41,11 +46,10 @@ export function commandHandler(settings: CommandSettings, secrets: Secrets, dir:
       if (complaints.length < KEPT_OF_STDERR) complaints += text;
     });
 
+    // What it has left running would hold its output open, and so make a success look like a hang.
+    child.once('exit', () => kill(child));
     const [answer] = await Promise.all([readAnswer(child.stdout), once(child, 'close')]).catch(
-      (error: unknown) => {
-        kill(child);
-        throw new Error(report('the command failed', messageOf(error), secrets));
-      },
+      failed,
     );
     const { exitCode, signalCode } = child;
     if (exitCode === 0) return outputOf(answer);

@@ -74,7 +74,11 @@ async function exchange(
   const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
     request(url, options, resolve).on('error', reject).end(body);
   });
-  return { response, answer: await readAnswer(response) };
+  const { statusCode = 0 } = response;
+  // Any other status says all that is needed, whatever becomes of its body.
+  const needsBody = statusCode < 300 && statusCode !== ACCEPTED;
+  const reading = readAnswer(response);
+  return { response, answer: await (needsBody ? reading : reading.catch(() => Buffer.alloc(0))) };
 }
 
 /** A host with several addresses fails with one error for each, and no message of its own. */

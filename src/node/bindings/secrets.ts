@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { readText } from '../text-file.js';
 
 const REFERENCE = /\$\{(env|file):([^}]+)\}/g;
+const JSON_ESCAPE = /\\(\/|u[\da-fA-F]{4})/g;
 /** Anything shorter would be found in honest text by chance. */
 const SHORTEST_GUARDED = 8;
 
@@ -49,6 +50,8 @@ export class Secrets {
   }
 
   hide(text: string): string {
-    return this.#guarded.reduce((hidden, secret) => hidden.replaceAll(secret, '[secret]'), text);
+    // JSON may escape any character, and encoders differ in which they do.
+    const plain = text.replace(JSON_ESCAPE, (escape) => JSON.parse(`"${escape}"`) as string);
+    return this.#guarded.reduce((hidden, secret) => hidden.replaceAll(secret, '[secret]'), plain);
   }
 }

@@ -40,7 +40,9 @@ export function readToken(dir: string): string {
 export function apiAccess(dir: string): { url: string; token: string } {
   const text = readConfigText(dir);
   try {
-    const { host, port } = parseHostAndPort(String((parse(text) as { api?: unknown }).api));
+    const { host, port } = parseHostAndPort(
+      String((parse(text, { prettyErrors: false }) as { api?: unknown }).api),
+    );
     const url = `http://${formatHostAndPort({ host: LOOPBACK_FOR[host] ?? host, port })}`;
     return { url, token: readToken(dir) };
   } catch (error) {
