@@ -51,7 +51,7 @@ export class TuttiError extends Error {
 
 export function messageOf(error: unknown): string {
   // A handler can throw anything, even an error whose message is no text.
-  const message: unknown = error instanceof Error ? error.message : error;
+  const message = error instanceof Error ? error.message : error;
   try {
     return String(message);
   } catch {
