@@ -212,6 +212,24 @@ describe('mending', () => {
         bill: { role: a, reads: [price], next: ship }
         ship: { role: c }`);
 
+  it('lets an undo at a partner go ahead without a value that was only supplied here', () => {
+    const { act, perform, offer } = simulate(
+      schemaOf(`
+      data: { x: {} }
+      start: write
+      tasks:
+        write: { role: a, writes: [x], next: use }
+        use: { role: b, reads: [x], undo: revert, next: last }
+        revert: { role: c, reads: [x] }
+        last: { role: a }`),
+    );
+    act('a', { kind: 'skip', task: 'write', reason: 'test' });
+    act('b', { kind: 'correct', field: 'x', value: 1, reason: 'test' });
+    perform('use');
+    act('a', { kind: 'cancel' });
+    expect(offer('revert').input).toEqual({ x: null });
+  });
+
   it('tells an undo both what the work gave and what it was corrected to', () => {
     const { stage, perform, act, offer } = simulate(schema);
     perform('quote', { price: 10 });

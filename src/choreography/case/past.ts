@@ -3,6 +3,9 @@ import { concat, keep } from '../lists.js';
 
 const SHORT = 16;
 
+/** The clock of a value that an operator has supplied to one piece of work. Any write is later. */
+export const SUPPLIED = 0;
+
 export const NO_PAST: Past = {
   clock: 0,
   spin: 0,

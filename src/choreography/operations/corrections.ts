@@ -9,7 +9,7 @@ import { publicationsOf } from '../agents/results.js';
 import { resume } from '../agents/task-agent.js';
 import { encodeValue, validTime } from '../case/data.js';
 import { digest, valueId } from '../case/ids.js';
-import { without, withVersions, writerOf } from '../case/past.js';
+import { SUPPLIED, without, withVersions, writerOf } from '../case/past.js';
 import { UNTIMED } from '../case/tables.js';
 import type { Plan } from '../plan.js';
 import type { Step } from '../step.js';
@@ -49,7 +49,10 @@ export function correct(
   value.revision = (state.values.get(value.id)?.revision ?? 0) + 1;
   for (const work of lacking) {
     const others = without(work.past, [field]).versions;
-    work.past = withVersions(work.past, [...others, { field, clock: 0, writer, previous: null }]);
+    work.past = withVersions(work.past, [
+      ...others,
+      { field, clock: SUPPLIED, writer, previous: null },
+    ]);
     state.work.put(work);
   }
   step.publish(value, target?.readers ?? []);

@@ -16,7 +16,7 @@ import { publicationsOf, takeOutput } from '../agents/results.js';
 import { prepare } from '../agents/task-agent.js';
 import { newWork, note, remove, tell } from '../agents/work.js';
 import { digest, valueId } from '../case/ids.js';
-import { only, writerOf } from '../case/past.js';
+import { only, SUPPLIED, versionOf, writerOf } from '../case/past.js';
 import { ROOT } from '../case/scope.js';
 import type { Step } from '../step.js';
 
@@ -107,7 +107,10 @@ function beginUndo(step: Step, effect: Effect): void {
   const output = task.work
     ? written.filter((field) => task.writes.some((each) => each.field === field))
     : [];
-  const past = only(effect.past, [...reads, ...output]);
+  // What an operator has supplied stays here, so an undo elsewhere would wait for it in vain.
+  const canHave = (field: number): boolean =>
+    step.isMine(role) || versionOf(effect.past, field)?.clock !== SUPPLIED;
+  const past = only(effect.past, [...reads, ...output].filter(canHave));
   const { id: deed, outcome } = effect;
   step.send(role, 'compensate', { deed, task: undoTask, role: task.role, past, outcome, output });
 }
