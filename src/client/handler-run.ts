@@ -43,15 +43,12 @@ export class HandlerRun implements HandlerContext {
     return (this.#controller ??= new AbortController()).signal;
   }
 
-  get more(): HandlerContext['more'] {
-    return (...items) => {
-      for (const item of items) this.#more.push(item);
-    };
-  }
+  // Own properties, so that a handler can pass on a copy of its context.
+  readonly more = (...items: unknown[]): void => {
+    for (const item of items) this.#more.push(item);
+  };
 
-  get fail(): HandlerContext['fail'] {
-    return fail;
-  }
+  readonly fail = fail;
 
   abort(reason: string): void {
     (this.#controller ??= new AbortController()).abort(new Error(reason));

@@ -58,6 +58,11 @@ describe('a worker', () => {
     expect((await sell()).code).toBe('NO_SALE');
   });
 
+  it('lets a handler use a copy of its context', async () => {
+    const { sell } = await staffed({ charge: (_, context) => ({ ...context }).fail('DECLINED') });
+    expect((await sell()).code).toBe('NO_SALE');
+  });
+
   it('aborts withdrawn work, and tells the undo what it did', async () => {
     const charge = vi.fn<Handlers[string]>((_, { signal }) =>
       once(signal, 'abort').then(() => ({ price: 3 })),
