@@ -132,8 +132,7 @@ export function settle(step: Step): void {
 
 function deliver<Kind extends MessageKind>(step: Step, message: Message<Kind>, from: string): void {
   const { kind, body } = message;
-  const { state } = step;
-  if (state.presences.size > 0 && ABSORBED.has(kind) && state.isHalted(scopeOf(body))) return;
+  if (ABSORBED.has(kind) && step.state.isHalted(scopeOf(body))) return;
   RECEIVERS[kind](step, body, from);
 }
 

@@ -113,7 +113,7 @@ export class CaseDesk {
     waitMs: number,
   ): Promise<CaseStatus> {
     if (!status) return statusOf(await this.#loadWhenEnded(id, waitMs));
-    if (status.status !== 'running' || waitMs === 0) return status;
+    if (status.status !== 'running') return status;
     // No turn can have run since the answer, so the end cannot be missed.
     return (await this.#endings.listen(id).within(waitMs)) ?? status;
   }

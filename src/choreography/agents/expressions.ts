@@ -70,7 +70,6 @@ export function evaluate(step: Step, work: Work, task: Task): number[] {
 
 /** The work's own past leaves `set` out, because detached instances still start from it. */
 export function pastAfterSet({ id, past, intervention }: Work, { sets }: Task): Past {
-  if (sets.length === 0) return past;
   return withWrites(
     past,
     sets.map(({ target }) => target.field),

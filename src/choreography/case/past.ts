@@ -54,8 +54,7 @@ export function withWrites(past: Past, fields: readonly number[], writer: string
     const previous = old && (old.clock > past.clock ? old.previous : old.writer);
     return { field, clock: past.clock + 1, writer, previous: previous ?? null };
   });
-  const others = keep(past.versions, ({ field }) => !fields.includes(field));
-  return withVersions(past, concat(others, written));
+  return withVersions(past, concat(without(past, fields).versions, written));
 }
 
 export function withVersions(
